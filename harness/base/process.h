@@ -1,0 +1,20 @@
+/* Runs a program of the host to its end. An interrupt ends it and all that it started. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *const *arguments;
+    const char *directory;          /* or NULL */
+    const char *const *environment; /* "NAME=value" on top of ours, or NULL */
+    bool ignore_stderr;             /* otherwise it is mixed into the output */
+    void (*on_line)(const char *line, void *data);
+    void *data;
+} Process;
+
+/* Appends what it prints to `output`. Returns false if it could not start or was interrupted;
+ * otherwise `succeeded` says whether it exited with 0. */
+bool process_run(const Process *process, GString *output, bool *succeeded, GError **error);
+
+/* What the program prints on stdout, or NULL if it cannot run or fails. */
+GString *process_output(const char *const *arguments, const char *directory);

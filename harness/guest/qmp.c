@@ -1,0 +1,63 @@
+#include "guest/qmp.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+
+enum {
+    PATIENCE_MS = 10000,
+    MAX_LINE = 16 << 20
+};
+
+/* Takes nothing past the line's end, since another process may read the next line. */
+static bool read_line(int socket, GString *line)
+{
+    char block[4096];
+
+    g_string_truncate(line, 0);
+    while (line->len < MAX_LINE) {
+        const int ready = poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, PATIENCE_MS);
+
+        if (ready < 0 && errno == EINTR)
+            continue;
+        const ssize_t waiting = ready > 0 ? recv(socket, block, sizeof block, MSG_PEEK) : 0;
+
+        if (waiting <= 0)
+            return false;
+        const char *end = memchr(block, '\n', (size_t)waiting);
+        const ssize_t got = recv(socket, block, (size_t)(end ? end + 1 - block : waiting), 0);
+
+        g_string_append_len(line, block, MAX(got, 0));
+        if (end)
+            return true;
+    }
+    return false;
+}
+
+Json *qmp_execute(int socket, const char *command, Json *arguments, GError **error)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    json_set_text(request, "execute", command);
+    if (arguments)
+        json_set(request, "arguments", arguments);
+    const char *text = json_line(request);
+    const bool is_sent = send(socket, text, strlen(text), MSG_NOSIGNAL) == (ssize_t)strlen(text);
+
+    /* The greeting and events come in between. */
+    while (is_sent && read_line(socket, line)) {
+        g_autoptr(Json) reply = json_tokener_parse(line->str);
+
+        if (json_get(reply, "return"))
+            return json_object_get(json_get(reply, "return"));
+        if (json_get(reply, "error")) {
+            fail(error, ERROR_HARNESS, "QEMU refused '%s': %s", command,
+                 json_get_text_or_empty(json_get(reply, "error"), "desc"));
+            return NULL;
+        }
+    }
+    fail(error, ERROR_HARNESS, "QEMU does not answer");
+    return NULL;
+}
