@@ -1,0 +1,84 @@
+/* The one place that decides that time is up, and for what reason. */
+#include "job/session.h"
+
+#include "base/interrupt.h"
+
+/* All in seconds that the guest really had, but for the backstop. */
+static const double SILENCE_LIMIT = 4, PREPARATION_LIMIT = 600, CAPTURE_LIMIT = 120;
+static const double BACKSTOP_FACTOR = 30, BACKSTOP_MARGIN = 60;
+
+enum {
+    PANIC_SETTLING_US = 200 * 1000
+};
+
+static char *ask_monitor(void *guest, unsigned cpu, const char *command)
+{
+    return ((Guest *)guest)->backend->monitor(guest, cpu, command, NULL);
+}
+
+static bool end_by_kernel(Session *session, JobEnd end, GError **error)
+{
+    const Machine *machine = &session->job->machine;
+    const KernelView view = {machine->target, machine->image->vmlinux, machine_cpus(machine),
+                             ask_monitor, session->guest};
+    Outcome *outcome = session->outcome;
+
+    if (!session->has_started)
+        return guest_fail(session->guest, "the guest stopped before the job started", error);
+    if (end == JOB_KERNEL_PANICKED) {
+        g_usleep(PANIC_SETTLING_US); /* the trace follows the message */
+        guest_read_console(session->guest);
+    }
+    outcome->kernel_diagnosis =
+        diagnose_kernel(&view, session->guest->console->str, session->now - session->last_heard);
+    if (!outcome->kernel_diagnosis)
+        return guest_fail(session->guest, "QEMU stopped answering", error);
+    outcome->end = end;
+    outcome->seconds = session_seconds(session);
+    session->is_over = true;
+    return true;
+}
+
+/* The first look gives the notice. The second shows later whether unflushed output still grew. */
+static void look_when_due(Session *session)
+{
+    static const double shares[] = {0.5, 0.75};
+    const double limit = session->job->limit;
+
+    if (session->status_requests != interrupt_status_requests()) {
+        session->status_requests = interrupt_status_requests();
+        session_request_look(session, LOOK_ASKED);
+    }
+    if (limit > 0 && session->peeks_made < G_N_ELEMENTS(shares) &&
+        session_seconds(session) > limit * shares[session->peeks_made])
+        session_request_look(session, session->peeks_made++ == 0 ? LOOK_NOTICE : LOOK_QUIET);
+}
+
+bool session_check(Session *session, GError **error)
+{
+    const double limit = session->job->limit;
+
+    if (!interrupt_check(error))
+        return false;
+    session->now = stopwatch_read(&session->stopwatch);
+    if (guest_read_console(session->guest))
+        return end_by_kernel(session, JOB_KERNEL_PANICKED, error);
+    if (session->now - session->last_heard > SILENCE_LIMIT)
+        return end_by_kernel(session, JOB_KERNEL_WEDGED, error);
+    if (session->is_ending)
+        return session->now - session->ending_since < CAPTURE_LIMIT ||
+               guest_fail(session->guest, "the guest did not end the job", error);
+    if (!session->has_started)
+        return session->now < PREPARATION_LIMIT ||
+               guest_fail(session->guest, "the guest did not start the job", error);
+    if (limit > 0 && session_seconds(session) >= limit)
+        session_begin_ending(session, JOB_OUT_OF_TIME);
+    else if (limit > 0 && stopwatch_wall(&session->stopwatch) - session->started_at >
+                              BACKSTOP_FACTOR * limit + BACKSTOP_MARGIN)
+        return fail(error, ERROR_HARNESS,
+                    "the host is too busy: in %.0f s the guest got only %.1f s of a core",
+                    stopwatch_wall(&session->stopwatch), session_seconds(session));
+    else
+        look_when_due(session);
+    return true;
+}
