@@ -1,0 +1,85 @@
+# `make` builds build/archrig. `make run` and `make test` also install the packages that they need.
+
+VERSION := 0.1.0
+BUILD := build
+
+# From the lowest up. A folder includes only from those before it, which `make lint` checks.
+LAYERS := wire base target image tap diagnose guest job suite results report run exec cli
+PACKAGES := glib-2.0 json-c yaml-0.1 libdw libelf
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wcast-qual -Wvla -Wundef
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DARCHRIG_VERSION='"$(VERSION)"' -Iharness \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -liberty
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -Werror
+
+SOURCES := $(foreach layer,$(LAYERS),$(wildcard harness/$(layer)/*.c))
+OBJECTS := $(SOURCES:harness/%.c=$(BUILD)/objects/%.o)
+CHECKED_OBJECTS := $(SOURCES:harness/%.c=$(BUILD)/checked/%.o)
+UNIT_TESTS := $(patsubst harness/tests/unit/%.c,$(BUILD)/tests/%,$(wildcard harness/tests/unit/test_*.c))
+
+MAKEFLAGS += --no-print-directory
+PARALLEL = $(MAKE) -s -j$$(nproc)
+
+.PHONY: all run test test-programs lint format bench real-suites clean print-%
+.SECONDARY:
+
+all: $(BUILD)/archrig
+
+run:
+	@ci/setup.sh run
+	@$(BUILD)/archrig run cases
+
+test:
+	@ci/setup.sh test
+	@$(PARALLEL) test-programs
+	@ci/test.sh $(TESTS)
+
+lint:
+	@ci/lint.sh
+
+format:
+	@ci/lint.sh --fix
+
+bench:
+	@ci/setup.sh bench
+	@ci/bench.sh $(BENCHMARKS)
+
+real-suites:
+	@ci/setup.sh real-suites
+	@ci/real-suites.sh $(SUITES)
+
+clean:
+	rm -rf $(BUILD)
+
+# For the scripts in ci/.
+print-%:
+	@echo $($*)
+
+$(BUILD)/archrig: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/objects/%.o: harness/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The tests use a second build, with sanitizers and with warnings as errors.
+test-programs: $(BUILD)/archrig $(BUILD)/archrig-checked $(UNIT_TESTS)
+
+$(BUILD)/checked/%.o: harness/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/checked/libarchrig.a: $(filter-out %/cli/main.o,$(CHECKED_OBJECTS))
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/archrig-checked: $(CHECKED_OBJECTS)
+	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/tests/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libarchrig.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES)
+
+-include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/checked/*/*.d $(BUILD)/checked/tests/unit/*.d)

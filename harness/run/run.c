@@ -1,0 +1,181 @@
+#include "run/state.h"
+
+#include "base/interrupt.h"
+#include "base/progress.h"
+#include "results/contrast.h"
+
+static void target_state_free(void *data)
+{
+    TargetState *state = data;
+
+    g_clear_pointer(&state->preparer, preparer_free);
+    g_clear_pointer(&state->image, image_free);
+    g_free(state->obstacle);
+    g_free(state);
+}
+
+static void work_clear(void *data)
+{
+    Work *work = data;
+
+    g_free(work->program);
+    g_clear_error(&work->problem);
+}
+
+static TargetState *state_for(GHashTable *states, const Target *target, const RunOptions *options,
+                              GError **error)
+{
+    TargetState *state = g_hash_table_lookup(states, target->name);
+
+    if (state)
+        return state;
+    g_hash_table_insert(states, target->name, state = g_new0(TargetState, 1));
+    if (!(state->image = image_locate(target, error)))
+        return NULL;
+    state->preparer = preparer_new(state->image, &options->overrides);
+    return state;
+}
+
+/* Bad input is refused before anything is built or written. */
+static bool list_work(const Matrix *matrix, const RunOptions *options, GHashTable *states,
+                      GArray *works, GError **error)
+{
+    for (guint i = 0; i < matrix->cells->len; i++) {
+        const Cell *cell = &g_array_index(matrix->cells, Cell, i);
+        TargetState *state = state_for(states, cell->target, options, error);
+
+        if (!state || !preparer_check(state->preparer, cell->test, error))
+            return false;
+        g_array_append_vals(
+            works, &(Work){.cell = cell, .target = state, .program = g_strdup(cell->test->program)},
+            1);
+    }
+    return true;
+}
+
+static Json *make_plan(const Matrix *matrix)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+    Json *plan = json_object_new_object();
+
+    json_set_integer(plan, "format", RESULTS_FORMAT);
+    json_set_text(plan, "archrig", ARCHRIG_VERSION);
+    json_set_text(plan, "started", started);
+    Json *targets = json_set(plan, "targets", json_object_new_array());
+    Json *cells = json_set(plan, "cells", json_object_new_array());
+
+    for (guint i = 0; i < matrix->targets->len; i++)
+        json_append(targets, results_describe_target(matrix->targets->pdata[i]));
+    for (guint i = 0; i < matrix->cells->len; i++) {
+        Json *cell = json_append(cells, json_object_new_object());
+
+        json_set_text(cell, "case", g_array_index(matrix->cells, Cell, i).name);
+        json_set_text(cell, "target", g_array_index(matrix->cells, Cell, i).target->name);
+    }
+    return plan;
+}
+
+static ResultsStore *open_store(const Matrix *matrix, const RunOptions *options, GError **error)
+{
+    g_autoptr(Json) plan = make_plan(matrix);
+
+    return results_create(options->results_directory, plan, error);
+}
+
+/* A target that cannot be had makes errors of its own cells, and leaves the others to run. */
+static void ensure_images(const Matrix *matrix, GHashTable *states)
+{
+    for (guint i = 0; i < matrix->targets->len && !interrupt_signal(); i++) {
+        const Target *target = matrix->targets->pdata[i];
+        TargetState *state = g_hash_table_lookup(states, target->name);
+        g_autoptr(GError) error = NULL;
+
+        if (!image_is_built(state->image) && !image_ensure(state->image, &error))
+            state->obstacle = g_strdup(error->message);
+    }
+}
+
+static void compile_work(void *data, void *shared)
+{
+    Work *work = data;
+    Run *run = shared;
+
+    if (interrupt_signal())
+        return;
+    work->program =
+        compiler_build(run->compiler, work->cell->test, work->cell->target, &work->problem);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
+
+    progress_show("compiling [%u/%u] %s", ++run->done, run->total, work->cell->name);
+}
+
+static void compile_all(Run *run, GArray *works)
+{
+    GThreadPool *pool = g_thread_pool_new(compile_work, run, (int)run->options->jobs, FALSE, NULL);
+
+    for (guint i = 0; i < works->len; i++) {
+        Work *work = &g_array_index(works, Work, i);
+
+        if (work->cell->test->sources && !work->cell->test->skip_reason && !work->target->obstacle)
+            g_thread_pool_push(pool, work, NULL);
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
+    run->done = 0;
+}
+
+static void run_all(Run *run, GArray *works)
+{
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+
+    for (guint i = 0; i < works->len; i++) {
+        Work *work = &g_array_index(works, Work, i);
+        const Case *test = work->cell->test;
+        g_autofree char *group = g_strdup_printf(
+            "%s %s %u %u %d %s", work->cell->target->name, test->cpu ? test->cpu : "", test->cpus,
+            test->memory, test->has_counted_clock, test->project);
+
+        queue_add(run->queue, group, work);
+    }
+    for (guint i = 0; i < MIN(run->options->jobs, works->len); i++)
+        g_ptr_array_add(threads, g_thread_new("slot", slot_work, run));
+    for (guint i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
+    progress_clear();
+}
+
+ResultsStore *run_matrix(const Matrix *matrix, const RunOptions *options, GError **error)
+{
+    g_autoptr(GHashTable) states =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_state_free);
+    g_autoptr(GArray) works = g_array_new(FALSE, FALSE, sizeof(Work));
+
+    g_array_set_clear_func(works, work_clear);
+    g_autoptr(ResultsStore) store = list_work(matrix, options, states, works, error)
+                                        ? open_store(matrix, options, error)
+                                        : NULL;
+
+    if (!store)
+        return NULL;
+    g_autoptr(Compiler) compiler = compiler_new(options->cflags);
+    g_autoptr(Queue) queue = queue_new();
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    g_autoptr(GHashTable) boot_failures =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Run run = {.options = options,
+               .store = store,
+               .compiler = compiler,
+               .queue = queue,
+               .total = works->len,
+               .running = running,
+               .boot_failures = boot_failures};
+
+    ensure_images(matrix, states);
+    compile_all(&run, works);
+    run_all(&run, works);
+    if (run.fatal) {
+        g_propagate_error(error, run.fatal);
+        return NULL;
+    }
+    return g_steal_pointer(&store);
+}

@@ -1,0 +1,23 @@
+/* Runs a matrix: images, then compiling, then the guests, with each result stored as it comes. */
+#pragma once
+
+#include "results/store.h"
+#include "suite/matrix.h"
+#include "suite/prepare.h"
+
+typedef struct {
+    unsigned jobs;
+    Overrides overrides;
+    int protocol; /* a Protocol for all cases, or -1 */
+    const char *const *cflags;
+    const char *results_directory;    /* or NULL */
+    const char *const *rerun_options; /* those that bear on a case's result, as they were given */
+    Backend *backend;
+
+    /* Called for each cell's final result, by one thread at a time. */
+    void (*on_result)(const Json *result, void *data);
+    void *data;
+} RunOptions;
+
+/* Returns the store that it has filled, also after an interrupt; NULL if nothing could be run. */
+ResultsStore *run_matrix(const Matrix *matrix, const RunOptions *options, GError **error);

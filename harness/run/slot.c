@@ -1,0 +1,169 @@
+/* One slot of a run. It holds one guest at a time, and keeps it while the work suits it. */
+#include "run/state.h"
+
+#include "base/interrupt.h"
+#include "base/progress.h"
+#include "base/text.h"
+
+#include <string.h>
+
+/* An error is never the case's fault, so a fresh guest may well not have it. */
+enum {
+    ATTEMPTS_AFTER_ERRORS = 2
+};
+
+typedef struct {
+    Run *run;
+    Guest *guest;
+} Slot;
+
+/* Called with the lock held. */
+static void show_progress(const Run *run)
+{
+    if (!progress_is_terminal(stderr))
+        return;
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    g_string_printf(line, "[%u/%u]", run->done, run->total);
+    if (run->unexpected > 0)
+        g_string_append_printf(line, " %u not as expected;", run->unexpected);
+    for (guint i = 0; i < run->running->len; i++) {
+        const Cell *cell = ((const Work *)run->running->pdata[i])->cell;
+
+        g_string_append_printf(line, "%s %s on %s", i ? "," : "", cell->name, cell->target->name);
+    }
+    progress_show("%s", line->str);
+}
+
+static char *rerun_command(const RunOptions *options, const Cell *cell)
+{
+    g_autofree char *target = text_shell_word(cell->target->name);
+    g_autofree char *settings = text_shell_command(options->rerun_options);
+    g_autofree char *selector = text_shell_command((const char *const *)cell->test->selector);
+    const bool looks_like_option = selector[0] == '-' || strstr(selector, " -");
+
+    return g_strconcat("archrig run -t ", target, *settings ? " " : "", settings,
+                       looks_like_option ? " -- " : " ", selector, NULL);
+}
+
+/* A machine that has failed to boot twice is not tried again for every case. */
+static bool lease(Slot *slot, const Machine *machine, bool fresh, GError **error)
+{
+    Run *run = slot->run;
+    g_autofree char *key = machine_key(machine);
+
+    if (slot->guest && (fresh || !slot->guest->is_reusable || strcmp(slot->guest->key, key) != 0))
+        g_clear_pointer(&slot->guest, guest_release);
+    if (slot->guest)
+        return true;
+    g_mutex_lock(&run->lock);
+    const char *known = g_hash_table_lookup(run->boot_failures, key);
+
+    g_mutex_unlock(&run->lock);
+    if (known)
+        return fail(error, ERROR_USAGE, "%s", known);
+    if ((slot->guest = guest_lease(run->options->backend, machine, fresh, error)) || !fresh)
+        return slot->guest != NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
+
+    if (!g_hash_table_contains(run->boot_failures, key))
+        g_hash_table_insert(run->boot_failures, g_steal_pointer(&key), g_strdup((*error)->message));
+    return false;
+}
+
+/* Sets `is_final` for an error that another attempt would only repeat. */
+static Json *make_attempt(Slot *slot, const Work *work, const Attempt *attempt, bool *is_final)
+{
+    const Case *test = work->cell->test;
+    g_autoptr(GError) error = NULL;
+
+    *is_final = true;
+    if (test->skip_reason)
+        return attempt_not_run(attempt, VERDICT_SKIP, test->skip_reason);
+    if (test->build_log || error_is(work->problem, ERROR_BUILD))
+        return attempt_not_built(attempt,
+                                 test->build_log ? test->build_log : work->problem->message);
+    if (test->refusal) {
+        g_autofree char *reason =
+            g_strconcat(test->refusal, "; 'skip' in archrig.yml leaves it out", NULL);
+
+        return attempt_not_run(attempt, VERDICT_ERROR, reason);
+    }
+    if (work->target->obstacle || work->problem)
+        return attempt_not_run(attempt, VERDICT_ERROR,
+                               work->problem ? work->problem->message : work->target->obstacle);
+    g_autoptr(Job) job = preparer_make_job(work->target->preparer, test, work->program, &error);
+
+    if (job && lease(slot, &job->machine, attempt->number > 1, &error)) {
+        *is_final = false;
+        return attempt_run(attempt, job, slot->guest);
+    }
+    *is_final = error_is(error, ERROR_USAGE);
+    return error_is(error, ERROR_INTERRUPTED)
+               ? NULL
+               : attempt_not_run(attempt, VERDICT_ERROR, error->message);
+}
+
+static Json *run_cell(Slot *slot, const Work *work, GError **error)
+{
+    const RunOptions *options = slot->run->options;
+    g_autofree char *rerun = rerun_command(options, work->cell);
+    Attempt attempt = {.cell = work->cell,
+                       .protocol = options->protocol >= 0 ? (Protocol)options->protocol
+                                                          : (Protocol)work->cell->test->protocol,
+                       .results_directory = slot->run->store->directory,
+                       .rerun = rerun,
+                       .host = options->backend->host};
+
+    for (attempt.number = 1;; attempt.number++) {
+        bool is_final;
+        g_autoptr(Json) result = make_attempt(slot, work, &attempt, &is_final);
+
+        if (!result || !results_append(slot->run->store, result, error))
+            return NULL;
+        if (is_final || attempt.number == ATTEMPTS_AFTER_ERRORS ||
+            !json_has_text(result, "verdict", "error"))
+            return g_steal_pointer(&result);
+    }
+}
+
+static bool begin_work(Run *run, Work *work)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
+
+    if (run->fatal || interrupt_signal())
+        return false;
+    g_ptr_array_add(run->running, work);
+    show_progress(run);
+    return true;
+}
+
+static void end_work(Run *run, Work *work, const Json *result, GError *error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
+
+    g_ptr_array_remove(run->running, work);
+    if (error && !run->fatal)
+        run->fatal = g_error_copy(error);
+    if (!result)
+        return;
+    run->done++;
+    run->unexpected += !json_get_bool(result, "as_expected");
+    run->options->on_result(result, run->options->data);
+    show_progress(run);
+}
+
+void *slot_work(void *data)
+{
+    Slot slot = {.run = data};
+    void *place = NULL;
+
+    for (Work *work; (work = queue_take(slot.run->queue, &place)) && begin_work(slot.run, work);) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Json) result = run_cell(&slot, work, &error);
+
+        end_work(slot.run, work, result, error);
+    }
+    g_clear_pointer(&slot.guest, guest_release);
+    return NULL;
+}

@@ -1,0 +1,234 @@
+#include "suite/suite.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+static bool has_file(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static char *find_suite_file(const char *directory)
+{
+    static const char *const names[] = {SUITE_FILE, "archrig.yaml"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (has_file(directory, names[i]))
+            return g_build_filename(directory, names[i], NULL);
+    return NULL;
+}
+
+bool suite_is_root(const char *directory)
+{
+    g_autofree char *file = find_suite_file(directory);
+
+    return file != NULL;
+}
+
+/* A project's subdirectories have these files too, without the call that starts a project. */
+static bool starts_project(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autofree char *content = NULL;
+
+    return g_file_get_contents(path, &content, NULL, NULL) &&
+           g_regex_match_simple("^\\W*(project|cmake_minimum_required)\\s*\\(", content,
+                                G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static bool read_build(Config *config, ConfigNode *node, void *field, GError **error)
+{
+    static const char *const names[] = {[SUITE_SOURCES] = "none",
+                                        [SUITE_COMMAND] = "",
+                                        [SUITE_CMAKE] = "cmake",
+                                        [SUITE_MESON] = "meson",
+                                        NULL};
+    Suite *suite = field;
+    unsigned kind = SUITE_COMMAND;
+
+    if (!config_string(config, node, &suite->build_command, error))
+        return false;
+    text_parse_choice(suite->build_command, names, &kind, NULL);
+    suite->kind = (SuiteKind)kind;
+    return true;
+}
+
+static bool read_suites(Config *config, ConfigNode *node, void *field, GError **error)
+{
+    Suite *suite = field;
+
+    return config_strings(config, node, &suite->suites, error) &&
+           case_expand_paths(suite->directory, &suite->suites, error);
+}
+
+static ConfigNode *section(const Suite *suite, const char *key)
+{
+    return suite->config ? config_find(suite->config, config_root(suite->config), key) : NULL;
+}
+
+static bool check_entry(Config *config, ConfigNode *key, ConfigNode *value, void *suite,
+                        GError **error)
+{
+    g_autoptr(Case) trial = suite_new_case(suite, config_text(key, NULL), error);
+
+    return trial && (*trial->name || config_fail(config, key, error, "a case needs a name")) &&
+           case_read(trial, config, value, error);
+}
+
+static bool read_suite_file(Suite *suite, const char *path, GError **error)
+{
+    static const ConfigKey keys[] = {
+        {"build", read_build, 0},
+        {"options", config_words, offsetof(Suite, build_options)},
+        {"programs", config_strings, offsetof(Suite, programs)},
+        {"suites", read_suites, 0},
+        {"defaults", config_skip, 0},
+        {"cases", config_skip, 0},
+        {0},
+    };
+
+    if (!(suite->config = config_load(path, error)) ||
+        !config_read_keys(suite->config, config_root(suite->config), keys, suite, error))
+        return false;
+    if (suite->programs && suite->kind != SUITE_COMMAND)
+        return config_fail(suite->config, section(suite, "programs"), error,
+                           "'programs' needs a 'build' command that makes them");
+    if (suite->build_options && suite->kind != SUITE_CMAKE && suite->kind != SUITE_MESON)
+        return config_fail(suite->config, section(suite, "options"), error,
+                           "'options' are for CMake and Meson projects");
+    /* Mistakes are found now, and not after minutes of building. */
+    g_autoptr(Case) with_defaults = suite_new_case(suite, "", error);
+
+    return with_defaults &&
+           config_each_pair(suite->config, section(suite, "cases"), check_entry, suite, error);
+}
+
+Suite *suite_load(const char *directory, GError **error)
+{
+    g_autoptr(Suite) suite = g_new0(Suite, 1);
+    g_autofree char *file = find_suite_file(directory);
+
+    suite->directory = files_resolve(directory);
+    suite->kind = starts_project(directory, "CMakeLists.txt") ? SUITE_CMAKE
+                  : starts_project(directory, "meson.build")  ? SUITE_MESON
+                                                              : SUITE_SOURCES;
+    return !file || read_suite_file(suite, file, error) ? g_steal_pointer(&suite) : NULL;
+}
+
+void suite_free(Suite *suite)
+{
+    g_free(suite->directory);
+    g_clear_pointer(&suite->config, config_free);
+    g_free(suite->build_command);
+    g_strfreev(suite->build_options);
+    g_strfreev(suite->programs);
+    g_strfreev(suite->suites);
+    g_free(suite);
+}
+
+Case *suite_new_case(const Suite *suite, const char *name, GError **error)
+{
+    g_autoptr(Case) test = case_new(name, suite->directory);
+
+    test->selector = g_new0(char *, 3);
+    test->selector[0] = files_shorten(suite->directory);
+    test->selector[1] = g_strdup(name);
+    if (suite->config && !case_read(test, suite->config, section(suite, "defaults"), error))
+        return NULL;
+    return g_steal_pointer(&test);
+}
+
+static bool is_glob(const char *key)
+{
+    return strpbrk(key, "*?[") != NULL;
+}
+
+static bool names_case(const char *key, const Case *test)
+{
+    return strcmp(key, test->name) == 0 || (is_glob(key) && fnmatch(key, test->name, 0) == 0);
+}
+
+/* Not by config_each_pair(), whose check for repeats would be made again for every case. */
+static const yaml_node_pair_t *entries(const Suite *suite, size_t *count)
+{
+    const ConfigNode *cases = section(suite, "cases");
+    const bool has_any = cases && cases->type == YAML_MAPPING_NODE;
+
+    *count =
+        has_any ? (size_t)(cases->data.mapping.pairs.top - cases->data.mapping.pairs.start) : 0;
+    return has_any ? cases->data.mapping.pairs.start : NULL;
+}
+
+static ConfigNode *node_at(const Suite *suite, int index)
+{
+    return yaml_document_get_node(&suite->config->document, index);
+}
+
+bool suite_apply_entries(const Suite *suite, Case *test, GError **error)
+{
+    size_t count;
+    const yaml_node_pair_t *pairs = entries(suite, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (names_case(config_text(node_at(suite, pairs[i].key), NULL), test) &&
+            !case_read(test, suite->config, node_at(suite, pairs[i].value), error))
+            return false;
+    return true;
+}
+
+bool suite_add_declared(const Suite *suite, GPtrArray *cases, GError **error)
+{
+    static const char *const defining[] = {"source", "program", "command"};
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t count;
+    const yaml_node_pair_t *pairs = entries(suite, &count);
+
+    for (guint i = 0; i < cases->len; i++)
+        g_hash_table_add(known, ((Case *)cases->pdata[i])->name);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = config_text(node_at(suite, pairs[i].key), NULL);
+        bool is_defined = false;
+
+        for (size_t k = 0; k < G_N_ELEMENTS(defining); k++)
+            is_defined |=
+                config_find(suite->config, node_at(suite, pairs[i].value), defining[k]) != NULL;
+        if (!is_defined || g_hash_table_contains(known, name))
+            continue;
+        g_autoptr(Case) test = suite_new_case(suite, name, error);
+
+        if (!test || !suite_apply_entries(suite, test, error))
+            return false;
+        g_ptr_array_add(cases, g_steal_pointer(&test));
+    }
+    return true;
+}
+
+bool suite_check_entries(const Suite *suite, const GPtrArray *cases, GError **error)
+{
+    g_autofree const char **names = g_new0(const char *, cases->len + 1);
+    size_t count;
+    const yaml_node_pair_t *pairs = entries(suite, &count);
+
+    for (guint i = 0; i < cases->len; i++)
+        names[i] = ((const Case *)cases->pdata[i])->name;
+    for (size_t i = 0; i < count; i++) {
+        const ConfigNode *key = node_at(suite, pairs[i].key);
+        bool is_used = false;
+
+        for (guint j = 0; j < cases->len && !is_used; j++)
+            is_used = names_case(config_text(key, NULL), cases->pdata[j]);
+        if (is_used)
+            continue;
+        g_autofree char *suggestion = text_suggest(config_text(key, NULL), names);
+
+        return config_fail(suite->config, key, error,
+                           "'%s' names no case of the suite, and has no 'source' or 'command'%s",
+                           config_text(key, NULL), suggestion);
+    }
+    return true;
+}
