@@ -1,0 +1,68 @@
+#!/bin/bash
+# Installs the Debian packages that one purpose needs and the machine lacks, and builds archrig.
+#
+# usage: ci/setup.sh run|test|bench|real-suites
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+building=(gcc make libc6-dev pkg-config libglib2.0-dev libjson-c-dev libyaml-dev libdw-dev
+	libelf-dev libiberty-dev libxxhash-dev)
+images=(bc bison flex cpio xz-utils bzip2 dpkg-dev)
+projects=(cmake meson ninja-build git g++)
+
+install_missing() {
+	local package missing=() as_root=()
+	for package in $(printf '%s\n' "$@" | sort -u); do
+		[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]} > 0)) || return 0
+	echo "installing: ${missing[*]}"
+	((EUID == 0)) || as_root=(sudo)
+	# A broken third-party repository must not stop us; the install says if ours is.
+	"${as_root[@]}" apt-get update -qq || true
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Sets `wanted` to the packages of these targets, with their C++ compilers if the second
+# argument is given.
+add_targets() {
+	local listed
+	listed=$(build/archrig targets -t "$1" --packages)
+	mapfile -t -O "${#wanted[@]}" wanted <<<"$listed"
+	if [[ ${2-} ]]; then
+		mapfile -t -O "${#wanted[@]}" wanted < <(sed -n 's/^gcc/g++/p' <<<"$listed")
+	fi
+}
+
+if ! command -v dpkg-query >/dev/null; then
+	echo "this is not Debian, so nothing is installed; 'build/archrig doctor' says what is missing" >&2
+	exec make -s -j"$(nproc)"
+fi
+
+install_missing "${building[@]}"
+make -s -j"$(nproc)"
+
+wanted=("${images[@]}")
+compgen -G '/usr/src/linux-source-*.tar.xz' >/dev/null || wanted+=(linux-source)
+case $1 in
+run)
+	add_targets default
+	;;
+test)
+	add_targets default with-c++
+	add_targets all
+	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
+		libcmocka-dev bats automake)
+	;;
+bench)
+	add_targets default
+	wanted+=(qemu-user hyperfine perl jq time)
+	;;
+real-suites)
+	add_targets default with-c++
+	wanted+=("${projects[@]}" jq)
+	;;
+esac
+install_missing "${wanted[@]}"
