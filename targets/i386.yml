@@ -27,6 +27,8 @@ kernel:
   triplet: i686-linux-gnu
   config: i386.config
   arguments: console=ttyS0 tsc=reliable no_timer_check
+  # These save 0.4 s of the boot, but further CPUs need the interrupts and timers that they skip.
+  single_cpu_arguments: acpi=noirq noapictimer
 
 qemu:
   program: qemu-system-i386

@@ -26,7 +26,7 @@ kernel:
   triplet: sparc64-linux-gnu
   config: sparcv9.config
   compat_machine: 2 # EM_SPARC
-  arguments: console=ttyS0
+  arguments: console=ttyS0 lpj=400000 # saves measuring the delay loop
 
 qemu:
   program: qemu-system-sparc64

@@ -28,6 +28,8 @@ kernel:
   config: x86_64.config
   compat_machine: 3 # EM_386
   arguments: console=ttyS0 tsc=reliable no_timer_check
+  # These save 0.4 s of the boot, but further CPUs need the interrupts and timers that they skip.
+  single_cpu_arguments: acpi=noirq noapictimer
 
 qemu:
   program: qemu-system-x86_64
