@@ -57,20 +57,21 @@ static size_t read_stack(Task task, uintptr_t address, uint8_t stack[STACK_LIMIT
     return length > 0 ? (size_t)length : 0;
 }
 
-bool sample_thread(Task task, uint32_t round)
+void sample_thread(Task task, uint32_t round)
 {
     static uint8_t stack[STACK_LIMIT];
     uint8_t registers[REGISTERS_LIMIT];
+    size_t registers_size = 0, stack_size = 0;
+    uintptr_t top = 0;
     int signal;
 
-    if (!interrupt(task) ||
-        !children_await_stop(task.tid, monotonic_ns() + STOP_PATIENCE_NS, &signal))
-        return false;
-    const size_t registers_size = read_registers(task, NT_PRSTATUS, registers);
-    const uintptr_t top = stack_pointer(task) - RED_ZONE;
-    const size_t stack_size = read_stack(task, top, stack);
-
-    ptrace(PTRACE_DETACH, task.tid, NULL, (void *)(intptr_t)signal);
+    if (interrupt(task) &&
+        children_await_stop(task.tid, monotonic_ns() + STOP_PATIENCE_NS, &signal)) {
+        registers_size = read_registers(task, NT_PRSTATUS, registers);
+        top = stack_pointer(task) - RED_ZONE;
+        stack_size = read_stack(task, top, stack);
+        ptrace(PTRACE_DETACH, task.tid, NULL, (void *)(intptr_t)signal);
+    }
     WireWriter *message = channel_begin(WIRE_SAMPLE);
 
     wire_put_u32(message, (uint32_t)task.pid);
@@ -80,7 +81,6 @@ bool sample_thread(Task task, uint32_t round)
     wire_put_u64(message, top);
     wire_put_bytes(message, stack, stack_size);
     channel_end();
-    return true;
 }
 
 /* Uneven gaps keep the samples out of step with the job's own rhythm. */
@@ -109,8 +109,8 @@ uint32_t sample_running_threads(uint32_t most_rounds)
         for (size_t i = 0; i < list.count; i++)
             if (task_state(list.tasks[i]) == 'R')
                 list.tasks[running++] = list.tasks[i];
-        for (size_t i = 0; i < running && i < MAX_SAMPLES / 16; i++)
-            samples += sample_thread(list.tasks[i], round);
+        for (size_t i = 0; i < running && i < MAX_SAMPLES / 16; i++, samples++)
+            sample_thread(list.tasks[i], round);
         streams_drain();
         channel_keep_alive();
     }

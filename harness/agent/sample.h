@@ -4,8 +4,10 @@
 
 #include "agent/tasks.h"
 
-/* Sends a thread's registers and the top of its stack, and lets it go on. */
-bool sample_thread(Task task, uint32_t round);
+/* Sends a thread's registers and the top of its stack, and lets it go on. If it cannot be
+ * stopped, say because the job traces it, the sample is empty and shows only that it was running.
+ */
+void sample_thread(Task task, uint32_t round);
 
 /* Samples whichever threads run, again and again. Returns the number of rounds. */
 uint32_t sample_running_threads(uint32_t most_rounds);

@@ -57,6 +57,9 @@ typedef struct Arch {
     bool (*step)(const Space *space, bool is_interrupted, Registers *registers);
     bool (*step_signal)(const Space *space, Registers *registers);
 
+    /* Fills in the registers that a sleeping thread has on its stack, if any. */
+    bool (*load_spilled)(const Space *space, Registers *registers);
+
     bool (*read_monitor)(const char *text, MonitorState *state);
 } Arch;
 

@@ -167,7 +167,7 @@ static bool read_monitor(const char *text, MonitorState *state)
     .link_register = O7, .return_distance = CALL_AND_DELAY_SLOT, .callee_saved = 0xffff0000,       \
     .has_fixed_size_instructions = true, .call_pattern = "^call", .indirect_jump_pattern = "^jmp", \
     .bfd_lacks_linux_cores = true, .step = step, .step_signal = step_signal,                       \
-    .read_monitor = read_monitor
+    .load_spilled = load_window, .read_monitor = read_monitor
 
 const Arch arch_sparc = {
     .machine = EM_SPARC,

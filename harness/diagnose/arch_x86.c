@@ -1,5 +1,5 @@
 /* x86: frame pointers, and where there are none, a search for the return address. */
-#include "diagnose/space.h"
+#include "diagnose/cfi.h"
 
 #include <elf.h>
 #include <string.h>
@@ -45,7 +45,8 @@ static bool return_through(const Space *space, uint64_t slot, Registers *registe
 {
     uint64_t address;
 
-    if (!space_word(space, slot, &address) || !follows_call(space, address))
+    if (!space_word(space, slot, &address) ||
+        !(follows_call(space, address) || cfi_is_signal_return(space, address)))
         return false;
     registers->pc = address;
     registers->dwarf[space->arch->stack_pointer] = slot + space->arch->word_size;
@@ -55,7 +56,6 @@ static bool return_through(const Space *space, uint64_t slot, Registers *registe
 static bool step_by_frame_pointer(const Space *space, Registers *registers)
 {
     const Arch *arch = space->arch;
-    /* The kernel marks the frame of an exception by setting the lowest bit. */
     const uint64_t frame = registers->dwarf[frame_pointer(arch)];
     uint64_t outer;
 

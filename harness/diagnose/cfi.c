@@ -128,14 +128,26 @@ static Rule recover(Evaluation *evaluation, Dwarf_Frame *row, int number, uint64
     return RULE_APPLIED;
 }
 
+static Dwarf_Frame *row_at(const Space *space, uint64_t address)
+{
+    const Mapping *mapping = space_mapping(space, address);
+
+    return mapping && mapping->module ? module_unwind_row(mapping->module, address - mapping->bias)
+                                      : NULL;
+}
+
+bool cfi_is_signal_return(const Space *space, uint64_t address)
+{
+    Dwarf_Frame *row = row_at(space, address - 1);
+    bool is_signal = false;
+
+    return row && dwarf_frame_info(row, NULL, NULL, &is_signal) >= 0 && is_signal;
+}
+
 CfiResult cfi_step(const Space *space, bool is_interrupted, Registers *registers)
 {
     const Arch *arch = space->arch;
-    const uint64_t address = registers->pc - !is_interrupted; /* within the call */
-    const Mapping *mapping = space_mapping(space, address);
-    Dwarf_Frame *row = mapping && mapping->module
-                           ? module_unwind_row(mapping->module, address - mapping->bias)
-                           : NULL;
+    Dwarf_Frame *row = row_at(space, registers->pc - !is_interrupted); /* within the call */
     Evaluation evaluation = {.space = space, .registers = registers};
     Registers caller = *registers;
     Dwarf_Op *operations;

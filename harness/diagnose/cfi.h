@@ -11,4 +11,7 @@ typedef enum {
     CFI_UNKNOWN, /* no table, or it cannot be followed; the registers are unchanged */
 } CfiResult;
 
+/* Whether the tables mark this as the code that a signal handler returns to. */
+bool cfi_is_signal_return(const Space *space, uint64_t address);
+
 CfiResult cfi_step(const Space *space, bool is_interrupted, Registers *registers);

@@ -89,6 +89,8 @@ static bool registers_from_proc(const SceneThread *thread, Registers *registers)
         return false;
     *registers = (Registers){.pc = g_ascii_strtoull(fields[count - 1], NULL, 16)};
     registers->dwarf[arch->stack_pointer] = g_ascii_strtoull(fields[count - 2], NULL, 16);
+    if (arch->load_spilled)
+        arch->load_spilled(space, registers);
     return registers->pc != 0;
 }
 

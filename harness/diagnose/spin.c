@@ -5,7 +5,8 @@
 #include "diagnose/loop.h"
 
 enum {
-    BUSY_PERCENT = 20
+    BUSY_PERCENT = 20,
+    MIN_CONVINCING = 4
 };
 
 typedef struct {
@@ -31,27 +32,43 @@ static guint weight_of(SceneThread *thread)
     return samples->len * (thread->stack->len > 0 && scene_blame(thread).is_users ? 2 : 1);
 }
 
+/* Threads that have ended since count too: a loop may do nothing but start processes. */
+static unsigned count_busy_rounds(const Capture *capture)
+{
+    g_autoptr(GHashTable) rounds = g_hash_table_new(NULL, NULL);
+    GHashTableIter threads;
+    void *thread;
+
+    g_hash_table_iter_init(&threads, capture->threads_by_id);
+    while (g_hash_table_iter_next(&threads, NULL, &thread)) {
+        const GArray *samples = ((const CapturedThread *)thread)->samples;
+
+        for (guint i = 0; i < samples->len; i++)
+            g_hash_table_add(rounds, GUINT_TO_POINTER(g_array_index(samples, Sample, i).round));
+    }
+    return g_hash_table_size(rounds);
+}
+
 SceneThread *spin_busiest_thread(const Scene *scene)
 {
     const Capture *capture = scene->capture;
-    g_autoptr(GHashTable) busy_rounds = g_hash_table_new(NULL, NULL);
+    const SceneProcess *main_process = scene_main_process(scene);
     SceneThread *busiest = NULL;
     guint most = 0;
 
+    if (!main_process || capture->rounds == 0 ||
+        count_busy_rounds(capture) * 100 < capture->rounds * BUSY_PERCENT)
+        return NULL;
     for (guint i = 0; i < scene->threads->len; i++) {
         SceneThread *thread = scene->threads->pdata[i];
-        const GArray *samples = thread->captured->samples;
-        const guint weight = samples->len > 0 ? weight_of(thread) : 0;
+        const guint weight = thread->captured->samples->len > 1 ? weight_of(thread) : 0;
 
-        for (guint j = 0; j < samples->len; j++)
-            g_hash_table_add(busy_rounds,
-                             GUINT_TO_POINTER(g_array_index(samples, Sample, j).round));
         if (weight > most + most / 8) { /* among near equals the first, so that runs agree */
             most = weight;
             busiest = thread;
         }
     }
-    return g_hash_table_size(busy_rounds) * 100 >= capture->rounds * BUSY_PERCENT ? busiest : NULL;
+    return busiest ? busiest : scene_main_thread(main_process);
 }
 
 /* Depth 0 is the bottom of the stack. */
@@ -241,6 +258,14 @@ void spin_diagnose(SceneThread *thread, const Pace *pace, Json *diagnosis)
     g_autofree char *silence = text_duration(pace->seconds - pace->last_output_seconds);
     g_autofree char *company = describe_company(thread);
 
+    if (json_get_integer(evidence, "samples_in_culprit") < MIN_CONVINCING) {
+        finding_set(diagnosis, "spin", thread, &blamed,
+                    "After %s without output, the job was still busy, but in threads that were too "
+                    "short-lived, "
+                    "too many or too closely traced to sample; %s was%s.",
+                    silence, thread->label, *where ? where : " running");
+        return;
+    }
     finding_set(diagnosis, "spin", thread, &blamed,
                 "After %s without output, %s was running%s in %" G_GINT64_FORMAT
                 " of its %u samples%s, which suggests an endless loop there, though a long "

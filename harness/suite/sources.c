@@ -133,6 +133,11 @@ bool suite_find_cases(const Suite *suite, GPtrArray *cases, GPtrArray *inner, GE
 
     if (!suite->suites && !search(suite->directory, &(Found){sources, programs, inner}, error))
         return false;
+    g_autoptr(Case) defaults = suite_new_case(suite, "", NULL);
+
+    if (defaults &&
+        (defaults->sources || defaults->program)) /* the entries are then all there is */
+        g_ptr_array_set_size(sources, 0);
     /* Programs beside sources were most likely built from them, for the host. */
     const GPtrArray *files = sources->len > 0 || suite->config ? sources : programs;
 

@@ -195,8 +195,9 @@ bool suite_add_declared(const Suite *suite, GPtrArray *cases, GError **error)
         bool is_defined = false;
 
         for (size_t k = 0; k < G_N_ELEMENTS(defining); k++)
-            is_defined |=
-                config_find(suite->config, node_at(suite, pairs[i].value), defining[k]) != NULL;
+            is_defined |= config_find(suite->config, node_at(suite, pairs[i].value), defining[k]) ||
+                          (!is_glob(name) &&
+                           config_find(suite->config, section(suite, "defaults"), defining[k]));
         if (!is_defined || g_hash_table_contains(known, name))
             continue;
         g_autoptr(Case) test = suite_new_case(suite, name, error);

@@ -1,0 +1,7 @@
+void call_back(void (*function)(void));
+
+void call_back(void (*function)(void))
+{
+    function();
+    __asm__ volatile("");
+}

@@ -1,0 +1,208 @@
+/* Waits of many kinds that nothing ends. */
+#define _GNU_SOURCE
+#include "../scenario.h"
+
+#include <arpa/inet.h>
+#include <poll.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+static pthread_mutex_t ring[3] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
+                                  PTHREAD_MUTEX_INITIALIZER};
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t index_lock = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_cond_t work_ready = PTHREAD_COND_INITIALIZER;
+static pthread_barrier_t all_holding;
+
+FRAME static void take(pthread_mutex_t *lock)
+{
+    pthread_mutex_lock(lock);
+    STAY();
+}
+
+static void *hold_and_take_next(void *own)
+{
+    take(own);
+    pthread_barrier_wait(&all_holding);
+    take(&ring[((pthread_mutex_t *)own - ring + 1) % 3]);
+    return NULL;
+}
+
+static void three_locks(void)
+{
+    pthread_barrier_init(&all_holding, NULL, 3);
+    start_thread(hold_and_take_next, &ring[1]);
+    start_thread(hold_and_take_next, &ring[2]);
+    hold_and_take_next(&ring[0]);
+}
+
+static void *tick(void *unused)
+{
+    while (usleep(20000) == 0)
+        continue;
+    return unused;
+}
+
+static void three_locks_and_a_ticker(void)
+{
+    start_thread(tick, NULL);
+    three_locks();
+}
+
+static void relock(void)
+{
+    take(&table_lock);
+    take(&table_lock);
+}
+
+static void relock_under_watchdog(void)
+{
+    alarm(600);
+    relock();
+}
+
+static void *take_and_leave(void *lock)
+{
+    take(lock);
+    return NULL;
+}
+
+static void owner_exited(void)
+{
+    pthread_join(start_thread(take_and_leave, &table_lock), NULL);
+    take(&table_lock);
+}
+
+static void join_while_holding(void)
+{
+    take(&table_lock);
+    pthread_join(start_thread(take_and_leave, &table_lock), NULL);
+}
+
+static void fork_while_holding(void)
+{
+    take(&table_lock);
+    if (fork() == 0)
+        take(&table_lock);
+    wait(NULL);
+}
+
+FRAME static void *write_index(void *unused)
+{
+    take(&table_lock);
+    pthread_barrier_wait(&all_holding);
+    pthread_rwlock_wrlock(&index_lock);
+    return unused;
+}
+
+static void rwlock_cycle(void)
+{
+    pthread_barrier_init(&all_holding, NULL, 2);
+    pthread_rwlock_wrlock(&index_lock);
+    start_thread(write_index, NULL);
+    pthread_barrier_wait(&all_holding);
+    take(&table_lock);
+}
+
+FRAME static void *await_work(void *unused)
+{
+    pthread_mutex_lock(&table_lock);
+    pthread_cond_wait(&work_ready, &table_lock);
+    return unused;
+}
+
+FRAME static void *idle_in_pool(void *pool)
+{
+    sem_wait(pool);
+    return NULL;
+}
+
+static void lost_wakeup(void)
+{
+    static sem_t pool;
+
+    sem_init(&pool, 0, 0);
+    start_thread(idle_in_pool, &pool);
+    pthread_join(start_thread(await_work, NULL), NULL);
+}
+
+static void lost_wakeup_and_a_ticker(void)
+{
+    start_thread(tick, NULL);
+    lost_wakeup();
+}
+
+FRAME static void read_reply(int from)
+{
+    char byte;
+
+    CHECK(read(from, &byte, 1) == 1);
+}
+
+static void own_pipe(void)
+{
+    int ends[2];
+
+    CHECK(pipe(ends) == 0);
+    read_reply(ends[0]);
+}
+
+FRAME static void poll_pipe(void)
+{
+    int ends[2];
+
+    CHECK(pipe(ends) == 0);
+    poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, -1);
+    STAY();
+}
+
+FRAME static void receive_request(int connection)
+{
+    char byte;
+
+    CHECK(recv(connection, &byte, 1, 0) == 1);
+}
+
+static void tcp_peers(void)
+{
+    const struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(4567), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    const int listener = socket(AF_INET, SOCK_STREAM, 0);
+
+    CHECK(bind(listener, (const void *)&address, sizeof address) == 0 && listen(listener, 1) == 0);
+    if (fork() == 0)
+        receive_request(accept(listener, NULL, NULL));
+    const int client = socket(AF_INET, SOCK_STREAM, 0);
+
+    CHECK(connect(client, (const void *)&address, sizeof address) == 0);
+    read_reply(client);
+}
+
+FRAME static void lock_file(void)
+{
+    flock(open("/tmp/state", O_RDWR | O_CREAT, 0600), LOCK_EX);
+    STAY();
+}
+
+static void file_lock(void)
+{
+    lock_file();
+    if (fork() == 0)
+        lock_file();
+    wait(NULL);
+}
+
+FRAME static void stop_self(void)
+{
+    raise(SIGSTOP);
+    STAY();
+}
+
+SCENARIOS(SCENARIO(three_locks), SCENARIO(three_locks_and_a_ticker), SCENARIO(relock),
+          SCENARIO(relock_under_watchdog), SCENARIO(owner_exited), SCENARIO(join_while_holding),
+          SCENARIO(fork_while_holding), SCENARIO(rwlock_cycle), SCENARIO(lost_wakeup),
+          SCENARIO(lost_wakeup_and_a_ticker), SCENARIO(own_pipe), SCENARIO(poll_pipe),
+          SCENARIO(tcp_peers), SCENARIO(file_lock), SCENARIO(stop_self))
