@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 
+#include "base/progress.h"
 #include "image/prune.h"
+#include "image/transfer.h"
 #include "report/evidence.h"
 #include "results/load.h"
 #include "target/registry.h"
@@ -10,7 +12,9 @@
 enum {
     LIST,
     BUILD,
-    PRUNE
+    PRUNE,
+    EXPORT,
+    IMPORT
 };
 
 static bool act_on_target(unsigned action, const Target *target, GError **error)
@@ -26,24 +30,62 @@ static bool act_on_target(unsigned action, const Target *target, GError **error)
     return true;
 }
 
+/* Images are named after their inputs, so those of another version may not fit this one. */
+static int import_images(const char *file, const GPtrArray *wanted, GError **error)
+{
+    g_autoptr(GPtrArray) names = image_import(file, wanted, error);
+    int status = EXIT_AS_EXPECTED;
+
+    for (guint i = 0; names && i < names->len; i++) {
+        const Target *target = NULL;
+
+        for (guint j = 0; j < registry_all()->len; j++)
+            if (g_str_equal(((const Target *)registry_all()->pdata[j])->name, names->pdata[i]))
+                target = registry_all()->pdata[j];
+        g_autoptr(Image) image = target ? image_locate(target, NULL) : NULL;
+
+        if (image && image_is_built(image)) {
+            act_on_target(LIST, target, NULL);
+            continue;
+        }
+        progress_say("the images for %s were made by another archrig or target file, and %s",
+                     (const char *)names->pdata[i],
+                     target ? "'archrig images build' must make what differs"
+                            : "there is no such target here");
+        status = EXIT_UNEXPECTED;
+    }
+    return status;
+}
+
 static int images_main(char **arguments, GError **error)
 {
     static const char *const actions[] = {
-        [LIST] = "list", [BUILD] = "build", [PRUNE] = "prune", NULL};
+        [LIST] = "list",     [BUILD] = "build",   [PRUNE] = "prune",
+        [EXPORT] = "export", [IMPORT] = "import", NULL};
     g_auto(GStrv) words = NULL;
     g_auto(Parsed) parsed = {0};
-    const Option options[] = {OPTION_TARGETS(&words, "whose images to list or build"), {0}};
+    const Option options[] = {OPTION_TARGETS(&words, "whose images to list, build or move"), {0}};
     unsigned action;
 
     if (!options_parse(&command_images, options, arguments, false, &parsed, error) ||
         !commands_action(&parsed, actions, &action, error) ||
-        !commands_limit_operands(&parsed, 1, error))
+        !commands_limit_operands(&parsed, action < EXPORT ? 1 : 2, error))
         return EXIT_USAGE;
+    if (action >= EXPORT && !parsed.operands[1]) {
+        fail(error, ERROR_USAGE, "'%s' needs a file, such as images.tar.gz", actions[action]);
+        return EXIT_USAGE;
+    }
     g_autoptr(GPtrArray) targets = registry_select((const char *const *)words, error);
 
-    if (targets && action == PRUNE)
+    if (!targets)
+        return EXIT_USAGE;
+    if (action == PRUNE)
         return !image_prune(registry_all(), error);
-    for (guint i = 0; targets && i < targets->len; i++)
+    if (action == IMPORT)
+        return import_images(parsed.operands[1], words ? targets : NULL, error);
+    if (action == EXPORT)
+        return !image_export(targets, parsed.operands[1], error);
+    for (guint i = 0; i < targets->len; i++)
         if (!act_on_target(action, targets->pdata[i], error))
             return EXIT_ERRORS;
     return EXIT_AS_EXPECTED;
@@ -51,11 +93,15 @@ static int images_main(char **arguments, GError **error)
 
 const CliCommand command_images = {
     .name = "images",
-    .operands = "[list|build|prune] [OPTION...]",
-    .summary = "List, build and prune the cached kernels",
+    .operands = "[list|build|prune|export|import] [OPTION...] [FILE]",
+    .summary = "List, build, prune and move the cached kernels",
     .details =
         "Images are built when first needed, so 'build' only does it sooner. 'prune' removes\n"
-        "the images that no target uses any more, and all compiled cases and projects.\n\n"
-        "  archrig images build -t ppc32,sparcv9\n",
+        "the images that no target uses any more, and all compiled cases and projects.\n"
+        "'export' writes them to a tar file, with checksums. A machine that imports it needs no\n"
+        "kernel source; 'import' exits with 1 if the images do not fit this archrig.\n\n"
+        "  archrig images build -t ppc32,sparcv9\n"
+        "  archrig images export images.tar.gz\n"
+        "  archrig images import images.tar.gz\n",
     .main = images_main,
 };

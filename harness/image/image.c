@@ -265,8 +265,11 @@ bool image_ensure(const Image *image, GError **error)
 
     if (has_initramfs && has_kernel)
         return true;
-    /* The quick part first, since it is the one that needs the network. */
-    return image_check_tools(image->target, error) &&
+    /* An imported kernel needs no kernel tools. The quick part comes first, since it is the one
+     * that needs the network. */
+    return (has_kernel ? target_check_compiler(image->target, false, error) &&
+                             target_check_program("cpio", "cpio", error)
+                       : image_check_tools(image->target, error)) &&
            (has_initramfs || build_initramfs(image, error)) &&
            (has_kernel || build_kernel(image, error));
 }
