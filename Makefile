@@ -82,4 +82,6 @@ $(BUILD)/tests/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libarchrig.a
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES)
 
+include packaging/install.mk
+
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/checked/*/*.d $(BUILD)/checked/tests/unit/*.d)

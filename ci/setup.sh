@@ -2,6 +2,9 @@
 # Installs the Debian packages that one purpose needs and the machine lacks, and builds archrig.
 #
 # usage: ci/setup.sh run|test|bench|real-suites
+#        ci/setup.sh targets TARGETS    for these targets, with images from elsewhere
+#        ci/setup.sh images             for building images
+#        ci/setup.sh list-images        prints those packages, and installs nothing
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -36,6 +39,9 @@ add_targets() {
 	fi
 }
 
+if [[ $1 == list-images ]]; then
+	exec printf '%s\n' "${images[@]}" linux-source
+fi
 if ! command -v dpkg-query >/dev/null; then
 	echo "this is not Debian, so nothing is installed; 'build/archrig doctor' says what is missing" >&2
 	exec make -s -j"$(nproc)"
@@ -47,6 +53,10 @@ make -s -j"$(nproc)"
 wanted=("${images[@]}")
 compgen -G '/usr/src/linux-source-*.tar.xz' >/dev/null || wanted+=(linux-source)
 case $1 in
+targets)
+	wanted=("${projects[@]}" cpio)
+	add_targets "$2" with-c++
+	;;
 run)
 	add_targets default
 	;;
@@ -54,7 +64,7 @@ test)
 	add_targets default with-c++
 	add_targets all
 	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
-		libcmocka-dev bats automake)
+		libcmocka-dev bats automake chromium libxml2-utils cmark-gfm man-db)
 	;;
 bench)
 	add_targets default
