@@ -72,15 +72,27 @@ static uint64_t describe_processes(const TaskList *list, bool with_memory)
     return sent;
 }
 
+/* With the same fact taken afterwards, it tells how much the job really ran while it was sampled.
+ */
+static void note_times(TaskList *list)
+{
+    tasks_list(list);
+    for (size_t i = 0; i < list->count; i++)
+        facts_send_text(list->tasks[i], "stat-before", task_read(list->tasks[i], "stat"));
+}
+
 void capture_job(WireCaptureReason reason)
 {
-    const uint64_t start_ns = monotonic_ns();
+    const uint32_t most_rounds = reason == WIRE_CAPTURE_LIMIT       ? LIMIT_ROUNDS
+                                 : reason == WIRE_CAPTURE_TERMINATE ? HASTY_ROUNDS
+                                                                    : 0;
     TaskList list = {0};
 
     begin(reason);
-    const uint32_t rounds = sample_running_threads(reason == WIRE_CAPTURE_LIMIT       ? LIMIT_ROUNDS
-                                                   : reason == WIRE_CAPTURE_TERMINATE ? HASTY_ROUNDS
-                                                                                      : 0);
+    if (most_rounds > 0)
+        note_times(&list);
+    const uint64_t start_ns = monotonic_ns();
+    const uint32_t rounds = sample_running_threads(most_rounds);
     const uint64_t sampling_ns = monotonic_ns() - start_ns;
 
     tasks_list(&list);

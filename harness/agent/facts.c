@@ -88,7 +88,7 @@ void facts_of_process(Task task)
 
 void facts_of_thread(Task task)
 {
-    static const char *const names[] = {"status", "syscall", "wchan"};
+    static const char *const names[] = {"status", "stat", "syscall", "wchan"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
         send_file(task, names[i], task_path(task, names[i]));

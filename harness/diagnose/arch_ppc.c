@@ -98,6 +98,7 @@ static bool step(const Space *space, bool is_interrupted, Registers *registers)
 static bool read_monitor(const char *text, MonitorState *state)
 {
     Registers *registers = &state->registers;
+    arch_monitor_value(text, "SRR0 ", 0, &state->interrupted_pc);
     return arch_monitor_value(text, "NIP ", 0, &registers->pc) &&
            arch_monitor_value(text, " LR ", 0, &registers->dwarf[LR]) &&
            arch_monitor_value(text, "GPR00 ", 1, &registers->dwarf[R1]);

@@ -169,18 +169,19 @@ static bool write_mapping(const SceneProcess *process, const Mapping *mapping, i
     const bool is_from_module = mapping->module && mapping->name[0] == '/';
     g_autofree uint8_t *block = g_malloc(WIRE_CHUNK);
 
-    if (!run || run->address >= mapping->end)
-        return true;
-    segment->file_size = segment->memory_size;
-    for (uint64_t at = mapping->start, size; at < mapping->end; at += size) {
+    if (run && run->address < mapping->end)
+        segment->file_size = segment->memory_size;
+    else if (is_from_module && mapping->offset == 0) /* gdb knows a program by its headers */
+        segment->file_size = ALIGNMENT;
+    const uint64_t end = mapping->start + segment->file_size;
+
+    for (uint64_t at = mapping->start, size; at < end; at += size) {
         if (!is_from_module) {
-            if (!(run = capture_find_run(process->captured, at)) || run->address >= mapping->end)
+            if (!(run = capture_find_run(process->captured, at)) || run->address >= end)
                 break;
             at = MAX(at, run->address);
         }
-        size =
-            MIN((is_from_module ? mapping->end : MIN(run->address + run->size, mapping->end)) - at,
-                WIRE_CHUNK);
+        size = MIN((is_from_module ? end : MIN(run->address + run->size, end)) - at, WIRE_CHUNK);
         if (space_read(process->space, at, block, size) &&
             pwrite(file, block, size, (off_t)(segment->offset + at - mapping->start)) !=
                 (ssize_t)size)

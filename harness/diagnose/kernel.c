@@ -8,7 +8,8 @@
 
 enum {
     ROUNDS = 8,
-    ROUND_GAP_US = 10 * 1000,
+    MAX_TRIES = 100,
+    ROUND_GAP_US = 3000,
     MAX_DEPTH = 48,
     BLOCK = 256
 };
@@ -51,7 +52,13 @@ static bool read_guest(const Space *space, uint64_t address, void *bytes, size_t
     return true;
 }
 
-static GArray *sample_cpu(Probe *probe, unsigned cpu)
+static bool is_timer_entry(const char *name)
+{
+    return name && strstr(name, "ecrementer");
+}
+
+/* QEMU tends to stop just as it delivers an interrupt, at the first instruction of the handler. */
+static GArray *sample_cpu(Probe *probe, unsigned cpu, bool *is_in_trap)
 {
     const KernelView *view = probe->view;
     g_autofree char *text = view->monitor(view->data, cpu, "info registers");
@@ -61,6 +68,12 @@ static GArray *sample_cpu(Probe *probe, unsigned cpu)
     g_hash_table_remove_all(probe->blocks);
     if (!text || !probe->space->arch->read_monitor(text, &state))
         return NULL;
+    const Symbol function = space_function(probe->space, state.registers.pc);
+
+    if (state.interrupted_pc && function.start == state.registers.pc &&
+        is_timer_entry(function.name))
+        state.registers.pc = state.interrupted_pc;
+    *is_in_trap = state.is_in_trap;
     const bool is_in_kernel = space_is_code(probe->space, state.registers.pc);
 
     return unwind(probe->space, &state.registers,
@@ -82,15 +95,17 @@ static bool add_cpu(Probe *probe, unsigned cpu, Json *threads)
     const GArray *usual = NULL;
     guint most = 0;
 
-    for (unsigned round = 0; round < ROUNDS; round++) {
+    for (unsigned tries = 0; stacks->len < ROUNDS; tries++) {
         g_autofree char *stopped = view->monitor(view->data, cpu, "stop");
-        GArray *stack = stopped ? sample_cpu(probe, cpu) : NULL;
+        bool is_in_trap = false;
+        g_autoptr(GArray) stack = stopped ? sample_cpu(probe, cpu, &is_in_trap) : NULL;
 
         if (!stack)
             return false;
-        g_ptr_array_add(stacks, stack);
+        if (!is_in_trap || tries >= MAX_TRIES)
+            g_ptr_array_add(stacks, g_steal_pointer(&stack));
         g_free(view->monitor(view->data, cpu, "cont"));
-        g_usleep(ROUND_GAP_US);
+        g_usleep(ROUND_GAP_US + (gulong)g_random_int_range(0, ROUND_GAP_US));
     }
     for (guint i = 0; i < stacks->len; i++) {
         const GArray *stack = stacks->pdata[i];
@@ -178,6 +193,19 @@ static const char *first_function(const Json *thread)
     return json_get_text(json_at(json_get(thread, "frames"), 0), "function");
 }
 
+/* The kernel prints a trace for an oops, but none when panic() is called outright. */
+static const char *caller_of_panic(const Json *threads)
+{
+    for (size_t i = 0; i < json_length(threads); i++) {
+        const Json *frames = json_get(json_at(threads, i), "frames");
+
+        for (size_t j = 0; j < json_length(frames); j++)
+            if (json_has_text(json_at(frames, j), "function", "panic"))
+                return json_get_text(json_at(frames, j + 1), "function");
+    }
+    return NULL;
+}
+
 static bool is_idle(const Json *thread)
 {
     const Json *frames = json_get(thread, "frames");
@@ -222,15 +250,16 @@ Json *diagnose_kernel(const KernelView *view, const char *console, double silent
         explain_wedge(threads, silent_seconds, diagnosis);
         return g_steal_pointer(&diagnosis);
     }
-    Json *trace = json_append(threads, json_object_new_object());
+    g_autoptr(Json) trace = json_object_new_object();
 
     json_set_integer(trace, "pid", 0);
     json_set_integer(trace, "tid", 0);
     json_set_text(trace, "name", "the kernel's own trace");
     json_set_text(trace, "state", "kernel");
-    json_set(trace, "frames", trace_from_console(console));
+    if (json_length(json_set(trace, "frames", trace_from_console(console))) > 0)
+        json_append(threads, json_object_get(trace));
     sample_cpus(view, threads);
-    const char *function = first_function(trace);
+    const char *function = first_function(trace) ? first_function(trace) : caller_of_panic(threads);
 
     panic += strlen(marker);
     finding_set(diagnosis, "kernel", NULL, NULL, "The guest's kernel panicked%s%s: %.*s.",

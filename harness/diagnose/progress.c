@@ -30,8 +30,8 @@ bool progress_is_writing(const Pace *pace)
 {
     const double silence = pace->seconds - pace->last_output_seconds;
 
-    return pace->output_bytes > 0 &&
-           (pace->is_filling_buffer ||
+    return pace->is_filling_buffer ||
+           (pace->output_bytes > 0 &&
             silence <= MAX(1.5 * pace->longest_silence_seconds, MIN(pace->seconds / 8, 1)));
 }
 

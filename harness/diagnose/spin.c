@@ -49,6 +49,38 @@ static unsigned count_busy_rounds(const Capture *capture)
     return g_hash_table_size(rounds);
 }
 
+/* In /proc/PID/stat, after the name: user and system time, then those of reaped children. */
+static int64_t ticks_in(const SceneThread *thread, const char *fact)
+{
+    enum {
+        USER_TIME = 12,
+        TIME_FIELDS = 4
+    };
+    const char *after_name = strrchr(capture_text(thread->captured->facts, fact), ')');
+    g_auto(GStrv) fields =
+        g_strsplit(after_name ? after_name : "", " ", USER_TIME + TIME_FIELDS + 1);
+    const guint count = thread->tid == thread->process->pid ? TIME_FIELDS : TIME_FIELDS / 2;
+    int64_t ticks = 0;
+
+    for (guint i = USER_TIME; i < MIN(USER_TIME + count, g_strv_length(fields)); i++)
+        ticks += g_ascii_strtoll(fields[i], NULL, 10);
+    return ticks;
+}
+
+/* On a busy host timers fire in bunches, so a thread that merely ticks is often caught awake. */
+static bool has_used_processor(const Scene *scene)
+{
+    enum {
+        MS_PER_TICK = 10
+    };
+    int64_t ticks = 0;
+
+    for (guint i = 0; i < scene->threads->len; i++)
+        ticks += ticks_in(scene->threads->pdata[i], "stat") -
+                 ticks_in(scene->threads->pdata[i], "stat-before");
+    return ticks * MS_PER_TICK * 100 >= (int64_t)scene->capture->sampling_ms * BUSY_PERCENT / 2;
+}
+
 SceneThread *spin_busiest_thread(const Scene *scene)
 {
     const Capture *capture = scene->capture;
@@ -58,6 +90,10 @@ SceneThread *spin_busiest_thread(const Scene *scene)
 
     if (!main_process || capture->rounds == 0 ||
         count_busy_rounds(capture) * 100 < capture->rounds * BUSY_PERCENT)
+        return NULL;
+    const bool is_always_busy = count_busy_rounds(capture) * 10 >= capture->rounds * 9;
+
+    if (!is_always_busy && !has_used_processor(scene))
         return NULL;
     for (guint i = 0; i < scene->threads->len; i++) {
         SceneThread *thread = scene->threads->pdata[i];
