@@ -145,8 +145,7 @@ WireExit watch_job(const WireJob *job)
     streams_open(job);
     crash_start_job();
     channel_send_empty(WIRE_STARTED);
-    if (job->flags & WIRE_JOB_INPUT)
-        channel_flush();
+    channel_flush(); /* whatever befalls the guest from here on is the job's doing */
     for (uint32_t command = 0; command < job->command_count; command++) {
         exit = run_command(&watch, command);
         if (!succeeded(&exit))
