@@ -10,7 +10,7 @@
 #include <string.h>
 
 static const CliCommand *const commands[] = {
-    &command_run,    &command_exec,   &command_shell,     &command_targets,
+    &command_run,    &command_report, &command_exec,      &command_shell,  &command_targets,
     &command_images, &command_guests, &command_toolchain, &command_doctor,
 };
 

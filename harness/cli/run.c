@@ -2,20 +2,17 @@
 
 #include "base/progress.h"
 #include "base/text.h"
+#include "cli/run_request.h"
 #include "guest/backend_qemu.h"
 #include "report/report.h"
+#include "results/cell.h"
 #include "results/load.h"
-#include "run/run.h"
+#include "results/prune.h"
 #include "target/registry.h"
 
-static bool read_protocol(const char *value, void *field, GError **error)
-{
-    unsigned protocol = PROTOCOL_AUTO;
-    const bool is_valid = text_parse_choice(value, protocol_names, &protocol, error);
-
-    *(int *)field = (int)protocol;
-    return is_valid;
-}
+enum {
+    EXIT_UNTESTABLE = 125 /* to `git bisect run` */
+};
 
 /* A pipe gets every result as it comes. A terminal gets the grid, and until then only bad news. */
 static void show_result(const Json *result, void *data)
@@ -31,63 +28,101 @@ static void show_result(const Json *result, void *data)
     progress_write(stream, line->str);
 }
 
-static ResultsStore *select_and_run(const Parsed *parsed, const char *const *target_words,
-                                    const RunOptions *options, GError **error)
+static void list_cells(const Matrix *matrix)
 {
-    g_autoptr(GPtrArray) targets = registry_select(target_words, error);
+    for (guint i = 0; i < matrix->cells->len; i++) {
+        const Cell *cell = &g_array_index(matrix->cells, Cell, i);
+        g_autofree char *name = text_printable(cell->name);
 
-    if (!targets || !results_check_directory(options->results_directory, error))
-        return NULL;
-    const Selection selection = {(const char *const *)parsed->operands, targets,
-                                 target_words != NULL, options->jobs};
+        printf("%-8s %s\n", cell->target->name, name);
+    }
+}
+
+/* `*store` stays NULL for a listing. */
+static bool select_and_run(const RunRequest *request, ResultsStore **store, GError **error)
+{
+    const char *const *baselines = (const char *const *)request->baselines;
+    g_autoptr(GPtrArray) targets = registry_select((const char *const *)request->targets, error);
+    g_autoptr(Baseline) baseline = NULL;
+    RunOptions options = request->run;
+    unsigned format = request->format;
+
+    if (!targets || !results_check_directory(options.results_directory, error))
+        return false;
+    if (baselines && !(baseline = results_load_baseline(baselines, error))) {
+        g_prefix_error(error, "--baseline: ");
+        return false;
+    }
+    const Selection selection = {(const char *const *)request->parsed.operands, targets,
+                                 request->targets != NULL, options.jobs};
+    const Scope scope = {&selection, options.rerun_options, options.repeat, request->shard,
+                         request->failed_cells};
     g_autoptr(Matrix) matrix = matrix_select(&selection, error);
+    g_autoptr(Json) plan = matrix ? plan_make(matrix, &scope, error) : NULL;
 
-    return matrix ? run_matrix(matrix, options, error) : NULL;
+    if (!plan)
+        return false;
+    if (request->is_listing) {
+        list_cells(matrix);
+        return true;
+    }
+    options.backend = backend_qemu();
+    options.baseline = baseline;
+    options.on_result = show_result;
+    options.data = &format;
+    return (*store = run_matrix(matrix, plan, &options, error)) != NULL;
+}
+
+/* A case that built and failed condemns the commit, whatever became of the others. */
+static int status_for_bisect(const Json *results)
+{
+    const Json *list = json_get(results, "results");
+
+    for (size_t i = 0; i < json_length(list); i++)
+        if (cell_fails_gate(json_at(list, i)) && !cell_is_unbuilt(json_at(list, i)))
+            return EXIT_UNEXPECTED;
+    return results_exit_status(results) == EXIT_AS_EXPECTED ? EXIT_AS_EXPECTED : EXIT_UNTESTABLE;
+}
+
+static int carry_out(const RunRequest *request, GError **error)
+{
+    g_autoptr(ResultsStore) store = NULL;
+
+    if (request->failed_cells && g_hash_table_size(request->failed_cells) == 0) {
+        progress_say("no case failed in that run, so there is nothing to run again");
+        return EXIT_AS_EXPECTED;
+    }
+    if (!select_and_run(request, &store, error))
+        return EXIT_ERRORS;
+    if (!store)
+        return EXIT_AS_EXPECTED;
+    g_autoptr(Json) results = results_finish(store, error);
+    g_autoptr(GError) trouble = NULL;
+
+    if (!results)
+        return EXIT_ERRORS;
+    report_write(request->format,
+                 &(Report){results, store->directory, progress_is_terminal(stdout),
+                           progress_wants_colour(stdout), true},
+                 stdout);
+    if (request->kept_runs > 0 && !results_prune(request->kept_runs, &trouble))
+        progress_say("%s", trouble->message);
+    return request->is_bisecting ? status_for_bisect(results) : results_exit_status(results);
 }
 
 static int run_main(char **arguments, GError **error)
 {
-    g_auto(GStrv) targets = NULL;
-    g_auto(GStrv) cflags = NULL;
-    g_auto(Parsed) parsed = {0};
-    unsigned format = REPORT_TEXT;
-    RunOptions run = {.jobs = g_get_num_processors(),
-                      .protocol = -1,
-                      .backend = backend_qemu(),
-                      .on_result = show_result,
-                      .data = &format};
-    const Option options[] = {
-        OPTION_TARGETS(&targets, "where to run; 'archrig targets' lists them"),
-        {"jobs", 'j', "N", "guests and compilers at once (default: one for each core)",
-         option_count, &run.jobs, false},
-        {"timeout", 0, "SECONDS", "the limit for every case (default: its own, or 30)",
-         option_seconds, &run.overrides.timeout, true},
-        {"protocol", 0, "NAME", "judge by tap, by exit status, or auto", read_protocol,
-         &run.protocol, true},
-        {"cflags", 0, "FLAGS", "more flags for compiling sources, such as -static", option_words,
-         &cflags, true},
-        OPTIONS_MACHINE(&run.overrides),
-        {"results", 0, "DIR", "a new or empty directory (default: under results/)", option_text,
-         &run.results_directory, false},
-        {"format", 0, "FORMAT", "of the report on standard output", option_format, &format, false},
-        {0},
-    };
+    g_auto(RunRequest) request = {0};
 
-    if (!options_parse(&command_run, options, arguments, false, &parsed, error))
+    if (!run_request_read(arguments, &request, error))
         return EXIT_USAGE;
-    run.cflags = (const char *const *)cflags;
-    run.rerun_options = (const char *const *)parsed.repeated;
-    g_autoptr(ResultsStore) store =
-        select_and_run(&parsed, (const char *const *)targets, &run, error);
-    g_autoptr(Json) results = store ? results_finish(store, error) : NULL;
+    const int status = carry_out(&request, error);
 
-    if (!results)
-        return EXIT_ERRORS;
-    report_write(format,
-                 &(Report){results, store->directory, progress_is_terminal(stdout),
-                           progress_wants_colour(stdout), true},
-                 stdout);
-    return results_exit_status(results);
+    if (!request.is_bisecting || !*error || error_is(*error, ERROR_INTERRUPTED))
+        return status;
+    progress_say("%s", (*error)->message);
+    g_clear_error(error);
+    return EXIT_UNTESTABLE;
 }
 
 const CliCommand command_run = {
@@ -100,6 +135,8 @@ const CliCommand command_run = {
                "SIGUSR1 shows where the running cases are.\n\n"
                "  archrig run tests/\n"
                "  archrig run -t ppc32,sparcv9 --timeout 5 parser.c\n"
-               "  archrig run 'tls_*'\n",
+               "  archrig run 'tls_*'\n"
+               "  archrig run --baseline results/baseline --retries 2 --shard 1/3\n"
+               "  git bisect run archrig run --bisect -t sparcv9 queue.c\n",
     .main = run_main,
 };

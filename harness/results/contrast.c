@@ -1,6 +1,7 @@
 #include "results/contrast.h"
 
 #include "base/text.h"
+#include "results/cell.h"
 
 #include <string.h>
 
@@ -80,13 +81,6 @@ static char *word_contrast(const GPtrArray *failing, const GPtrArray *passing)
                            failing->len == 1 ? " has" : "s have", facts);
 }
 
-static bool misbehaved(const Json *result)
-{
-    static const char *const verdicts[] = {"fail", "crash", "hang", "timeout", NULL};
-
-    return g_strv_contains(verdicts, json_get_text_or_empty(result, "verdict"));
-}
-
 static void add_contrast(const GPtrArray *row, const Json *targets)
 {
     g_autoptr(GPtrArray) failing = g_ptr_array_new();
@@ -96,8 +90,9 @@ static void add_contrast(const GPtrArray *row, const Json *targets)
         for (size_t j = 0; j < json_length(targets); j++)
             if (json_has_text(json_at(targets, j), "name",
                               json_get_text(row->pdata[i], "target")) &&
-                (misbehaved(row->pdata[i]) || json_has_text(row->pdata[i], "verdict", "pass")))
-                g_ptr_array_add(misbehaved(row->pdata[i]) ? failing : passing, json_at(targets, j));
+                (cell_misbehaved(row->pdata[i]) || json_has_text(row->pdata[i], "verdict", "pass")))
+                g_ptr_array_add(cell_misbehaved(row->pdata[i]) ? failing : passing,
+                                json_at(targets, j));
     if (failing->len == 0 || passing->len == 0)
         return;
     g_autofree char *contrast = word_contrast(failing, passing);
@@ -106,7 +101,7 @@ static void add_contrast(const GPtrArray *row, const Json *targets)
         Json *diagnosis = json_get(row->pdata[i], "diagnosis");
         g_autofree char *summary = g_strdup(json_get_text(diagnosis, "summary"));
 
-        if (!misbehaved(row->pdata[i]))
+        if (!cell_misbehaved(row->pdata[i]))
             continue;
         json_set_text(row->pdata[i], "contrast", contrast);
         if (summary && *summary)
@@ -114,6 +109,21 @@ static void add_contrast(const GPtrArray *row, const Json *targets)
                             (int)strlen(summary) - g_str_has_suffix(summary, "."), summary,
                             contrast);
     }
+}
+
+/* A results.json has contrasts already, from fewer targets than a merge may bring. */
+static void remove_contrast(Json *result)
+{
+    if (!json_get_text(result, "contrast"))
+        return;
+    Json *diagnosis = json_get(result, "diagnosis");
+    const char *summary = json_get_text_or_empty(diagnosis, "summary");
+    g_autofree char *ending = g_strdup_printf("; %s.", json_get_text(result, "contrast"));
+
+    if (g_str_has_suffix(summary, ending))
+        json_set_format(diagnosis, "summary", "%.*s.", (int)(strlen(summary) - strlen(ending)),
+                        summary);
+    json_object_object_del(result, "contrast");
 }
 
 void results_add_contrasts(Json *results)
@@ -127,6 +137,7 @@ void results_add_contrasts(Json *results)
     for (size_t i = 0; i < json_length(list); i++) {
         const char *name = json_get_text_or_empty(json_at(list, i), "case");
 
+        remove_contrast(json_at(list, i));
         if (!g_hash_table_contains(rows, name))
             g_hash_table_insert(rows, g_strdup(name), g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(rows, name), json_at(list, i));

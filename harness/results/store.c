@@ -2,15 +2,15 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "results/document.h"
 #include "results/load.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
-
-#define DEFAULT_PARENT "results"
 
 enum {
     MAX_COMPONENT = 200,
@@ -30,9 +30,9 @@ bool results_check_directory(const char *directory, GError **error)
 
 static void link_latest(const char *name)
 {
-    g_autofree char *aside = g_strdup_printf(DEFAULT_PARENT "/.latest-%d", getpid());
+    g_autofree char *aside = g_strdup_printf(RESULTS_PARENT "/.latest-%d", getpid());
 
-    if (symlink(name, aside) == 0 && rename(aside, DEFAULT_PARENT "/latest") != 0)
+    if (symlink(name, aside) == 0 && rename(aside, RESULTS_LATEST) != 0)
         unlink(aside);
 }
 
@@ -41,11 +41,11 @@ static char *make_default_directory(GError **error)
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
 
-    if (mkdir(DEFAULT_PARENT, 0777) == 0)
-        files_replace(DEFAULT_PARENT "/.gitignore", "*\n", -1, NULL);
+    if (mkdir(RESULTS_PARENT, 0777) == 0)
+        files_replace(RESULTS_PARENT "/.gitignore", "*\n", -1, NULL);
     for (unsigned copy = 1;; copy++) {
         g_autofree char *name = copy == 1 ? g_strdup(time) : g_strdup_printf("%s-%u", time, copy);
-        g_autofree char *path = g_build_filename(DEFAULT_PARENT, name, NULL);
+        g_autofree char *path = g_build_filename(RESULTS_PARENT, name, NULL);
 
         if (mkdir(path, 0777) == 0) {
             link_latest(name);
@@ -58,7 +58,8 @@ static char *make_default_directory(GError **error)
     }
 }
 
-ResultsStore *results_create(const char *directory, Json *plan, GError **error)
+ResultsStore *results_create(const char *directory, Json *plan, const Baseline *baseline,
+                             GError **error)
 {
     g_autoptr(ResultsStore) store = g_new0(ResultsStore, 1);
 
@@ -68,6 +69,7 @@ ResultsStore *results_create(const char *directory, Json *plan, GError **error)
         return NULL;
     g_autofree char *attempts = g_build_filename(store->directory, RESULTS_ATTEMPTS, NULL);
     g_autofree char *plan_path = g_build_filename(store->directory, RESULTS_PLAN, NULL);
+    g_autofree char *baseline_path = g_build_filename(store->directory, RESULTS_BASELINE, NULL);
 
     /* Of two runs that were given the same directory, this lets one in. */
     if (g_mkdir_with_parents(store->directory, 0777) != 0 ||
@@ -76,6 +78,9 @@ ResultsStore *results_create(const char *directory, Json *plan, GError **error)
         fail_errno(error, ERROR_USAGE, "write to %s", store->directory);
         return NULL;
     }
+    flock(store->attempts, LOCK_EX); /* tells results_prune() that the run is alive */
+    if (baseline && !baseline_save(baseline, baseline_path, error))
+        return NULL;
     return files_replace(plan_path, json_line(plan), -1, error) ? g_steal_pointer(&store) : NULL;
 }
 
@@ -106,7 +111,7 @@ Json *results_finish(const ResultsStore *store, GError **error)
     g_autoptr(Json) results = results_load(store->directory, error);
     g_autofree char *path = g_build_filename(store->directory, RESULTS_SUMMARY, NULL);
 
-    return results && files_replace(path, json_pretty(results), -1, error)
+    return results && document_save(path, results, document_own_results, results, error)
                ? g_steal_pointer(&results)
                : NULL;
 }

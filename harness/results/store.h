@@ -2,12 +2,15 @@
  * docs/results.md describes the files. */
 #pragma once
 
-#include "base/json.h"
+#include "results/baseline.h"
 
 enum {
     RESULTS_FORMAT = 1
 };
 
+#define RESULTS_PARENT "results"
+#define RESULTS_LATEST RESULTS_PARENT "/latest"
+#define RESULTS_BASELINE "baseline.json"
 #define RESULTS_PLAN "plan.json"
 #define RESULTS_ATTEMPTS "attempts.jsonl"
 #define RESULTS_SUMMARY "results.json"
@@ -21,8 +24,10 @@ typedef struct {
 /* Fails unless the directory is new or empty. NULL is always fine. */
 bool results_check_directory(const char *directory, GError **error);
 
-/* With NULL, a new directory under results/, which results/latest then names. */
-ResultsStore *results_create(const char *directory, Json *plan, GError **error);
+/* With NULL, a new directory under results/, which results/latest then names.
+ * `baseline` may be NULL. */
+ResultsStore *results_create(const char *directory, Json *plan, const Baseline *baseline,
+                             GError **error);
 void results_store_free(ResultsStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultsStore, results_store_free)
 

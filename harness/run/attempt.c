@@ -59,12 +59,20 @@ static Json *expectation_to_json(const Expectation *expectation)
     return object;
 }
 
+static const char *origin_of(const Case *test)
+{
+    if (!test->build && test->sources)
+        return test->sources[0];
+    return !test->build && test->program ? test->program : test->directory;
+}
+
 /* Takes over the diagnosis. */
 static Json *make_result(const Attempt *attempt, Verdict verdict, const char *reason,
                          Json *diagnosis)
 {
     const Expectation *expectation = case_expectation(attempt->cell->test, attempt->cell->target);
     g_autofree char *directory = relative_directory(attempt);
+    g_autofree char *origin = files_shorten(origin_of(attempt->cell->test));
     Json *result = json_object_new_object();
 
     json_set_text(result, "case", attempt->cell->name);
@@ -77,7 +85,10 @@ static Json *make_result(const Attempt *attempt, Verdict verdict, const char *re
     json_set(result, "tests", tests_to_json(NULL));
     json_set_integer(result, "attempt", attempt->number);
     json_set_text(result, "host", attempt->host);
+    json_set_text(result, "origin", origin);
     json_set_text(result, "directory", directory);
+    if (attempt->allows_flaky)
+        json_set_bool(result, "allows_flaky", true);
     if (expectation)
         json_set(result, "expected", expectation_to_json(expectation));
     if (verdict > VERDICT_SKIP || expectation)

@@ -11,6 +11,7 @@ typedef struct {
     const char *rerun; /* the command that runs the cell again */
     const char *host;
     unsigned number; /* from 1 */
+    bool allows_flaky;
 } Attempt;
 
 /* Trouble of archrig's own is a result too, with the verdict `error`. NULL if interrupted. */

@@ -2,7 +2,6 @@
 
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "results/contrast.h"
 
 static void target_state_free(void *data)
 {
@@ -53,36 +52,6 @@ static bool list_work(const Matrix *matrix, const RunOptions *options, GHashTabl
     return true;
 }
 
-static Json *make_plan(const Matrix *matrix)
-{
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
-    Json *plan = json_object_new_object();
-
-    json_set_integer(plan, "format", RESULTS_FORMAT);
-    json_set_text(plan, "archrig", ARCHRIG_VERSION);
-    json_set_text(plan, "started", started);
-    Json *targets = json_set(plan, "targets", json_object_new_array());
-    Json *cells = json_set(plan, "cells", json_object_new_array());
-
-    for (guint i = 0; i < matrix->targets->len; i++)
-        json_append(targets, results_describe_target(matrix->targets->pdata[i]));
-    for (guint i = 0; i < matrix->cells->len; i++) {
-        Json *cell = json_append(cells, json_object_new_object());
-
-        json_set_text(cell, "case", g_array_index(matrix->cells, Cell, i).name);
-        json_set_text(cell, "target", g_array_index(matrix->cells, Cell, i).target->name);
-    }
-    return plan;
-}
-
-static ResultsStore *open_store(const Matrix *matrix, const RunOptions *options, GError **error)
-{
-    g_autoptr(Json) plan = make_plan(matrix);
-
-    return results_create(options->results_directory, plan, error);
-}
-
 /* A target that cannot be had makes errors of its own cells, and leaves the others to run. */
 static void ensure_images(const Matrix *matrix, GHashTable *states)
 {
@@ -91,7 +60,7 @@ static void ensure_images(const Matrix *matrix, GHashTable *states)
         TargetState *state = g_hash_table_lookup(states, target->name);
         g_autoptr(GError) error = NULL;
 
-        if (!image_is_built(state->image) && !image_ensure(state->image, &error))
+        if (state && !image_is_built(state->image) && !image_ensure(state->image, &error))
             state->obstacle = g_strdup(error->message);
     }
 }
@@ -144,16 +113,18 @@ static void run_all(Run *run, GArray *works)
     progress_clear();
 }
 
-ResultsStore *run_matrix(const Matrix *matrix, const RunOptions *options, GError **error)
+ResultsStore *run_matrix(const Matrix *matrix, Json *plan, const RunOptions *options,
+                         GError **error)
 {
     g_autoptr(GHashTable) states =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_state_free);
     g_autoptr(GArray) works = g_array_new(FALSE, FALSE, sizeof(Work));
 
     g_array_set_clear_func(works, work_clear);
-    g_autoptr(ResultsStore) store = list_work(matrix, options, states, works, error)
-                                        ? open_store(matrix, options, error)
-                                        : NULL;
+    g_autoptr(ResultsStore) store =
+        list_work(matrix, options, states, works, error)
+            ? results_create(options->results_directory, plan, options->baseline, error)
+            : NULL;
 
     if (!store)
         return NULL;

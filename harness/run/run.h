@@ -14,10 +14,15 @@ typedef struct {
     const char *const *rerun_options; /* those that bear on a case's result, as they were given */
     Backend *backend;
 
+    unsigned retries, error_retries, repeat;
+    bool allows_flaky, fails_fast;
+    const Baseline *baseline; /* or NULL */
+
     /* Called for each cell's final result, by one thread at a time. */
     void (*on_result)(const Json *result, void *data);
     void *data;
 } RunOptions;
 
 /* Returns the store that it has filled, also after an interrupt; NULL if nothing could be run. */
-ResultsStore *run_matrix(const Matrix *matrix, const RunOptions *options, GError **error);
+ResultsStore *run_matrix(const Matrix *matrix, Json *plan, const RunOptions *options,
+                         GError **error);

@@ -4,13 +4,10 @@
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "results/cell.h"
+#include "results/tally.h"
 
 #include <string.h>
-
-/* An error is never the case's fault, so a fresh guest may well not have it. */
-enum {
-    ATTEMPTS_AFTER_ERRORS = 2
-};
 
 typedef struct {
     Run *run;
@@ -72,7 +69,8 @@ static bool lease(Slot *slot, const Machine *machine, bool fresh, GError **error
 }
 
 /* Sets `is_final` for an error that another attempt would only repeat. */
-static Json *make_attempt(Slot *slot, const Work *work, const Attempt *attempt, bool *is_final)
+static Json *make_attempt(Slot *slot, const Work *work, const Attempt *attempt, bool fresh,
+                          bool *is_final)
 {
     const Case *test = work->cell->test;
     g_autoptr(GError) error = NULL;
@@ -94,7 +92,7 @@ static Json *make_attempt(Slot *slot, const Work *work, const Attempt *attempt, 
                                work->problem ? work->problem->message : work->target->obstacle);
     g_autoptr(Job) job = preparer_make_job(work->target->preparer, test, work->program, &error);
 
-    if (job && lease(slot, &job->machine, attempt->number > 1, &error)) {
+    if (job && lease(slot, &job->machine, fresh, &error)) {
         *is_final = false;
         return attempt_run(attempt, job, slot->guest);
     }
@@ -102,6 +100,18 @@ static Json *make_attempt(Slot *slot, const Work *work, const Attempt *attempt, 
     return error_is(error, ERROR_INTERRUPTED)
                ? NULL
                : attempt_not_run(attempt, VERDICT_ERROR, error->message);
+}
+
+static bool wants_another(const RunOptions *options, const Tally *tally, const Json *latest)
+{
+    if (json_has_text(latest, "verdict", "error"))
+        return tally->errors <= options->error_retries;
+    if (options->repeat > 1)
+        return tally->successes + tally->failures < options->repeat &&
+               !(options->fails_fast && tally->failures > 0 &&
+                 !json_get_bool(latest, "allows_flaky"));
+    return cell_fails_gate(latest) && cell_misbehaved(latest) &&
+           tally->failures <= options->retries;
 }
 
 static Json *run_cell(Slot *slot, const Work *work, GError **error)
@@ -113,25 +123,38 @@ static Json *run_cell(Slot *slot, const Work *work, GError **error)
                                                           : (Protocol)work->cell->test->protocol,
                        .results_directory = slot->run->store->directory,
                        .rerun = rerun,
-                       .host = options->backend->host};
+                       .host = options->backend->host,
+                       .allows_flaky = options->allows_flaky || work->cell->test->flaky_reason};
+    g_auto(Tally) tally = {0};
 
-    for (attempt.number = 1;; attempt.number++) {
+    for (bool continues = true; continues;) {
+        const bool is_retry =
+            tally.last && (options->repeat == 1 || json_has_text(tally.last, "verdict", "error"));
         bool is_final;
-        g_autoptr(Json) result = make_attempt(slot, work, &attempt, &is_final);
 
-        if (!result || !results_append(slot->run->store, result, error))
+        attempt.number++;
+        g_autoptr(Json) result = make_attempt(slot, work, &attempt, is_retry, &is_final);
+
+        if (!result)
             return NULL;
-        if (is_final || attempt.number == ATTEMPTS_AFTER_ERRORS ||
-            !json_has_text(result, "verdict", "error"))
-            return g_steal_pointer(&result);
+        tally_add(&tally, result);
+        if ((continues = !is_final && wants_another(options, &tally, result)))
+            json_set_bool(result, "continues", true);
+        if (!results_append(slot->run->store, result, error))
+            return NULL;
     }
+    Json *result = tally_conclude(&tally, options->repeat > 1);
+
+    if (options->baseline)
+        baseline_judge(options->baseline, result);
+    return result;
 }
 
 static bool begin_work(Run *run, Work *work)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
 
-    if (run->fatal || interrupt_signal())
+    if (run->fatal || run->is_stopping || interrupt_signal())
         return false;
     g_ptr_array_add(run->running, work);
     show_progress(run);
@@ -149,6 +172,7 @@ static void end_work(Run *run, Work *work, const Json *result, GError *error)
         return;
     run->done++;
     run->unexpected += !json_get_bool(result, "as_expected");
+    run->is_stopping |= run->options->fails_fast && cell_fails_gate(result);
     run->options->on_result(result, run->options->data);
     show_progress(run);
 }

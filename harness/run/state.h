@@ -30,6 +30,7 @@ typedef struct {
     unsigned total, done, unexpected;
     GPtrArray *running;        /* of Work */
     GHashTable *boot_failures; /* machine keys to the messages of those that failed twice */
+    bool is_stopping;          /* by --fail-fast */
     GError *fatal;
 } Run;
 

@@ -44,7 +44,8 @@ void case_free(Case *test)
         return;
     char *const strings[] = {test->name,        test->directory, test->project,
                              test->program,     test->cpu,       test->working_directory,
-                             test->skip_reason, test->build_log, test->refusal};
+                             test->skip_reason, test->build_log, test->refusal,
+                             test->flaky_reason};
     char **const lists[] = {test->selector, test->sources,     test->cflags,
                             test->ldflags,  test->command,     test->arguments,
                             test->files,    test->environment, test->targets};

@@ -60,6 +60,7 @@ typedef struct {
     double timeout;    /* 0 for the default */
     unsigned protocol; /* Protocol */
     GPtrArray *expectations;
+    char *flaky_reason; /* a pass after a retry is accepted */
 
     /* Of a case that a project's build yields. */
     struct Build *build;

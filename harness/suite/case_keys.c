@@ -263,6 +263,7 @@ bool case_read(Case *test, Config *config, ConfigNode *node, GError **error)
         {"timeout", config_seconds, offsetof(Case, timeout)},
         {"protocol", read_protocol, offsetof(Case, protocol)},
         {"expect", read_expectations, offsetof(Case, expectations)},
+        {"flaky", config_string, offsetof(Case, flaky_reason)},
         {"skip", config_string, offsetof(Case, skip_reason)},
         {0},
     };

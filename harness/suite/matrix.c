@@ -191,8 +191,8 @@ Matrix *matrix_select(const Selection *selection, GError **error)
     const bool is_collected = collect(selection, &found, error);
 
     *matrix = (Matrix){g_array_new(FALSE, FALSE, sizeof(Cell)), g_ptr_array_new(),
-                       g_ptr_array_ref(found.cases), g_ptr_array_ref(found.builds),
-                       g_string_chunk_new(4096)};
+                       g_ptr_array_ref(found.patterns),         g_ptr_array_ref(found.cases),
+                       g_ptr_array_ref(found.builds),           g_string_chunk_new(4096)};
     if (!is_collected)
         return NULL;
     g_autoptr(GPtrArray) identities = g_ptr_array_new();
@@ -218,6 +218,7 @@ void matrix_free(Matrix *matrix)
 {
     g_array_unref(matrix->cells);
     g_ptr_array_unref(matrix->targets);
+    g_ptr_array_unref(matrix->patterns);
     g_ptr_array_unref(matrix->cases);
     g_ptr_array_unref(matrix->builds);
     g_string_chunk_free(matrix->names);

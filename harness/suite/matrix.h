@@ -10,8 +10,9 @@ typedef struct {
 } Cell;
 
 typedef struct {
-    GArray *cells;      /* by case, then by target */
-    GPtrArray *targets; /* those that have a cell */
+    GArray *cells;       /* by case, then by target */
+    GPtrArray *targets;  /* those that have a cell */
+    GPtrArray *patterns; /* the arguments that are no path */
 
     GPtrArray *cases, *builds;
     GStringChunk *names;
