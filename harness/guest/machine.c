@@ -38,12 +38,14 @@ char *machine_kernel_arguments(const Machine *machine)
 {
     g_autofree char *targets = g_strjoinv(" ", machine->target->kernel.arguments);
     g_autofree char *alone = g_strjoinv(" ", machine->target->kernel.single_cpu_arguments);
+    g_autofree char *fast = g_strjoinv(" ", machine->target->kernel.fast_clock_arguments);
 
     /* QEMU reuses translated code only at the same address, hence no randomisation by default.
      * Unmounting waits for RCU, which is quick only if expedited. */
-    return g_strdup_printf("%s %s quiet oops=panic rcupdate.rcu_expedited=1%s archrig_shares=%zu",
-                           targets, machine_cpus(machine) == 1 ? alone : "",
-                           machine->aslr ? "" : " norandmaps", machine->share_count);
+    return g_strdup_printf(
+        "%s %s %s quiet oops=panic rcupdate.rcu_expedited=1%s archrig_shares=%zu", targets,
+        machine_cpus(machine) == 1 ? alone : "", machine->counted_clock ? "" : fast,
+        machine->aslr ? "" : " norandmaps", machine->share_count);
 }
 
 const char *machine_counted_clock(void)

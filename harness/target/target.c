@@ -96,6 +96,7 @@ static bool read_kernel(Config *config, ConfigNode *node, void *field, GError **
         {"config", read_fragments, offsetof(TargetKernel, config)},
         {"arguments", config_words, offsetof(TargetKernel, arguments)},
         {"single_cpu_arguments", config_words, offsetof(TargetKernel, single_cpu_arguments)},
+        {"fast_clock_arguments", config_words, offsetof(TargetKernel, fast_clock_arguments)},
         {0},
     };
 
@@ -214,6 +215,7 @@ Target *target_load(const char *path, char *(*find_file)(const char *name, const
     reset_list(&target->kernel.config);
     reset_list(&target->kernel.arguments);
     reset_list(&target->kernel.single_cpu_arguments);
+    reset_list(&target->kernel.fast_clock_arguments);
     reset_list(&target->qemu.arguments);
     if (!read_file(target, path, find_file, 0, error) || !check_complete(target, error))
         return NULL;
@@ -245,10 +247,16 @@ void target_free(Target *target)
                              qemu->cpu,
                              qemu->bus,
                              qemu->transport};
-    char **const lists[] = {
-        target->aliases,      target->groups, toolchain->flags,  toolchain->packages,
-        toolchain->libraries, kernel->config, kernel->arguments, kernel->single_cpu_arguments,
-        qemu->arguments};
+    char **const lists[] = {target->aliases,
+                            target->groups,
+                            toolchain->flags,
+                            toolchain->packages,
+                            toolchain->libraries,
+                            kernel->config,
+                            kernel->arguments,
+                            kernel->single_cpu_arguments,
+                            kernel->fast_clock_arguments,
+                            qemu->arguments};
 
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);

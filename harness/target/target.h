@@ -22,7 +22,7 @@ typedef struct {
     char *arch, *triplet, *image;
     unsigned elf_machine;    /* differs from the programs' where they are 32-bit and it is not */
     unsigned compat_machine; /* of the 32-bit programs that it also runs, or 0 */
-    GStrv config, arguments, single_cpu_arguments;
+    GStrv config, arguments, single_cpu_arguments, fast_clock_arguments;
 } TargetKernel;
 
 typedef struct {
