@@ -82,6 +82,8 @@ $(BUILD)/tests/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libarchrig.a
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES)
 
+$(BUILD)/objects/report/html.o $(BUILD)/checked/report/html.o: harness/report/page.css harness/report/page.js
+
 include packaging/install.mk
 
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/checked/*/*.d $(BUILD)/checked/tests/unit/*.d)

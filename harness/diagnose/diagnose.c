@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "diagnose/core.h"
 #include "diagnose/finding.h"
+#include "diagnose/quote.h"
 
 #include <signal.h>
 #include <string.h>
@@ -191,7 +192,7 @@ Json *diagnose_scene(const Scene *scene, const Pace *pace, const char *directory
 
     if (!culprit)
         return NULL;
-    json_set(diagnosis, "threads", diagnose_threads(scene, culprit));
+    quote_frames(json_set(diagnosis, "threads", diagnose_threads(scene, culprit)));
     if (directory && culprit->stack->len > 0)
         keep_core(culprit, directory, diagnosis);
     return g_steal_pointer(&diagnosis);

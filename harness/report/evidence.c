@@ -1,6 +1,7 @@
 #include "report/evidence.h"
 
 #include "base/text.h"
+#include "report/defuse.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,7 +26,9 @@ void evidence_line(GString *out, int indent, const char *format, ...)
     g_string_replace(spaced, "\t", "    ", 0);
     g_autofree char *safe = text_printable(spaced->str);
 
-    g_string_append_printf(out, "%*s%s\n", *g_strchomp(safe) ? indent : 0, "", safe);
+    g_string_append_printf(out, "%*s", *g_strchomp(safe) ? indent : 0, "");
+    defuse_append(out, safe, DEFUSE_PLAIN);
+    g_string_append_c(out, '\n');
 }
 
 void evidence_block(GString *out, int indent, const char *text)
@@ -36,36 +39,50 @@ void evidence_block(GString *out, int indent, const char *text)
         evidence_line(out, indent, "%s", g_strchomp(*line));
 }
 
-static void write_frame(const Json *frame, size_t number, GString *out)
+char *evidence_frame_name(const Json *frame)
 {
-    const char *function = json_get_text(frame, "function"), *file = json_get_text(frame, "file");
+    const char *function = json_get_text(frame, "function");
     const char *module = json_get_text(frame, "module"), *offset = json_get_text(frame, "offset");
-    g_autoptr(GString) line = g_string_new(NULL);
 
     if (json_get_bool(frame, "signal"))
-        g_string_append(line, "<signal handler called>");
-    else if (function)
-        g_string_append(line, function);
-    else if (module)
-        g_string_printf(line, "%s+%s", module, offset ? offset : "?");
-    else
-        g_string_append(line, json_get_text_or_empty(frame, "address"));
-    if (file)
-        g_string_append_printf(line, "  %s:%" PRId64, file, json_get_integer(frame, "line"));
-    else if (function && module)
-        g_string_append_printf(line, "  %s", module);
-    evidence_line(out, 4, "#%-2zu %s%s", number, line->str,
-                  json_get_bool(frame, "inlined")     ? "  (inlined)"
-                  : json_get_bool(frame, "generated") ? "  (generated code)"
-                                                      : "");
+        return g_strdup("<signal handler called>");
+    if (!function && module)
+        return g_strdup_printf("%s+%s", module, offset ? offset : "?");
+    return g_strdup(function ? function : json_get_text_or_empty(frame, "address"));
+}
+
+char *evidence_frame_place(const Json *frame)
+{
+    const char *file = json_get_text(frame, "file");
+    const char *module = json_get_text(frame, "function") ? json_get_text(frame, "module") : NULL;
+    g_autofree char *place =
+        file ? g_strdup_printf("%s:%" PRId64, file, json_get_integer(frame, "line"))
+             : g_strdup(module ? module : "");
+    const char *remark = json_get_bool(frame, "inlined")     ? "(inlined)"
+                         : json_get_bool(frame, "generated") ? "(generated code)"
+                                                             : NULL;
+
+    return g_strchug(g_strjoin("  ", place, remark, NULL));
+}
+
+void evidence_write_elision(const Json *frame, int indent, GString *out)
+{
     if (json_get(frame, "cycle_repeats"))
-        evidence_line(out, 8, "... the last %" PRId64 " frame%s, %" PRId64 " times in all",
+        evidence_line(out, indent, "... the last %" PRId64 " frame%s, %" PRId64 " times in all",
                       json_get_integer(frame, "cycle_frames"),
                       text_plural((uint64_t)json_get_integer(frame, "cycle_frames")),
                       json_get_integer(frame, "cycle_repeats"));
     if (json_get(frame, "omitted_after"))
-        evidence_line(out, 8, "... %" PRId64 " more frames",
+        evidence_line(out, indent, "... %" PRId64 " more frames",
                       json_get_integer(frame, "omitted_after"));
+}
+
+static void write_frame(const Json *frame, size_t number, GString *out)
+{
+    g_autofree char *name = evidence_frame_name(frame), *place = evidence_frame_place(frame);
+
+    evidence_line(out, 4, "#%-2zu %s  %s", number, name, place);
+    evidence_write_elision(frame, 8, out);
 }
 
 static char *frames_text(const Json *frames, bool is_brief)
@@ -83,7 +100,7 @@ static char *frames_text(const Json *frames, bool is_brief)
     return g_string_free(text, FALSE);
 }
 
-static void write_heading(const Json *thread, GString *out)
+void evidence_write_thread_heading(const Json *thread, GString *out)
 {
     const char *state = json_get_text_or_empty(thread, "state"),
                *waits = json_get_text(thread, "waits");
@@ -99,36 +116,43 @@ static void write_heading(const Json *thread, GString *out)
                   waits ? ", waits " : "", waits ? waits : "");
 }
 
-void evidence_write_threads(const Json *threads, bool is_brief, GString *out)
+GPtrArray *evidence_group_threads(const Json *threads)
 {
-    g_autoptr(GHashTable) groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) order = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_stack = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 
     for (size_t i = 0; i < json_length(threads); i++) {
-        g_autofree char *stack = frames_text(json_get(json_at(threads, i), "frames"), is_brief);
-        GPtrArray *group = g_hash_table_lookup(groups, stack);
+        g_autofree char *stack = frames_text(json_get(json_at(threads, i), "frames"), false);
+        GPtrArray *group = g_hash_table_lookup(by_stack, stack);
 
         if (!group) {
-            g_hash_table_insert(groups, stack, group = g_ptr_array_new());
-            g_ptr_array_add(order, g_steal_pointer(&stack));
+            g_hash_table_insert(by_stack, g_steal_pointer(&stack), group = g_ptr_array_new());
+            g_ptr_array_add(groups, group);
         }
         g_ptr_array_add(group, json_at(threads, i));
     }
-    for (guint i = 0; i < order->len; i++) {
-        const GPtrArray *group = g_hash_table_lookup(groups, order->pdata[i]);
+    return groups;
+}
+
+void evidence_write_threads(const Json *threads, bool is_brief, GString *out)
+{
+    g_autoptr(GPtrArray) groups = evidence_group_threads(threads);
+
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        g_autofree char *stack = frames_text(json_get(group->pdata[0], "frames"), is_brief);
 
         g_string_append_c(out, '\n');
         if (is_brief && i == BRIEF_GROUPS) {
-            evidence_line(out, 2, "... and %u more stacks", order->len - i);
+            evidence_line(out, 2, "... and %u more stacks", groups->len - i);
             break;
         }
         for (guint j = 0; j < group->len && (j < NAMED_THREADS || !is_brief); j++)
-            write_heading(group->pdata[j], out);
+            evidence_write_thread_heading(group->pdata[j], out);
         if (is_brief && group->len > NAMED_THREADS)
             evidence_line(out, 2, "and %u more threads with the same stack",
                           group->len - NAMED_THREADS);
-        g_string_append(out, order->pdata[i]);
+        g_string_append(out, stack);
     }
 }
 
@@ -154,7 +178,7 @@ static void write_rows(const Json *rows, int64_t total, GString *out)
     }
 }
 
-static void write_registers(Json *registers, GString *out)
+void evidence_write_registers(Json *registers, GString *out)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     unsigned count = 0;
@@ -181,7 +205,7 @@ void evidence_write(const Json *diagnosis, bool is_brief, GString *out)
     write_rows(json_get(spin ? spin : crash, "disassembly"),
                json_get_integer(spin, "samples_in_culprit"), out);
     evidence_write_threads(json_get(diagnosis, "threads"), is_brief, out);
-    write_registers(json_get(crash, "registers"), out);
+    evidence_write_registers(json_get(crash, "registers"), out);
 }
 
 char *evidence_gdb_command(const Json *diagnosis, const char *directory)

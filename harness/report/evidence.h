@@ -9,6 +9,14 @@ void evidence_write(const Json *diagnosis, bool is_brief, GString *out);
 /* Threads with the same stack are shown once. */
 void evidence_write_threads(const Json *threads, bool is_brief, GString *out);
 
+/* The parts, for a format that lays them out itself. A group is an array of threads. */
+GPtrArray *evidence_group_threads(const Json *threads);
+void evidence_write_thread_heading(const Json *thread, GString *out);
+char *evidence_frame_name(const Json *frame);
+char *evidence_frame_place(const Json *frame);
+void evidence_write_elision(const Json *frame, int indent, GString *out);
+void evidence_write_registers(Json *registers, GString *out);
+
 /* The command that opens the core in `directory`, or NULL if the diagnosis has none. */
 char *evidence_gdb_command(const Json *diagnosis, const char *directory);
 

@@ -1,6 +1,9 @@
 #include "report/markup.h"
 
 #include "base/text.h"
+#include "report/defuse.h"
+
+#include <string.h>
 
 void markup_append(GString *out, const char *text)
 {
@@ -11,7 +14,7 @@ void markup_append(GString *out, const char *text)
     /* Sound UTF-8, but not characters to XML. The lengths match, so nothing moves. */
     g_string_replace(valid, "\uFFFE", "\uFFFD", 0);
     g_string_replace(valid, "\uFFFF", "\uFFFD", 0);
-    g_string_append(out, valid->str);
+    defuse_append(out, valid->str, DEFUSE_MARKUP);
 }
 
 void markup_attribute(GString *out, const char *name, const char *value)
@@ -21,4 +24,11 @@ void markup_attribute(GString *out, const char *name, const char *value)
     g_string_append_printf(out, " %s=\"", name);
     markup_append(out, line);
     g_string_append_c(out, '"');
+}
+
+void markup_element(GString *out, const char *opening, const char *text)
+{
+    g_string_append_printf(out, "<%s>", opening);
+    markup_append(out, text);
+    g_string_append_printf(out, "</%.*s>", (int)strcspn(opening, " "), opening);
 }

@@ -8,3 +8,6 @@ void markup_append(GString *out, const char *text);
 
 /* Appends ` NAME="VALUE"`. */
 void markup_attribute(GString *out, const char *name, const char *value);
+
+/* Appends <OPENING>text</NAME>, where `opening` is a name and any attributes. */
+void markup_element(GString *out, const char *opening, const char *text);

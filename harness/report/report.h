@@ -23,6 +23,11 @@ void report_write(unsigned format, const Report *report, FILE *stream);
 
 /* The formats. */
 void report_text(const Report *report, GString *out);
+void report_tap(const Report *report, GString *out);
+void report_junit(const Report *report, GString *out);
+void report_html(const Report *report, GString *out);
+void report_markdown(const Report *report, GString *out);
+void report_github(const Report *report, GString *out);
 
 /* One result as a line: verdict, target, case, time, and why. */
 void report_line(const Json *result, bool has_colour, GString *out);

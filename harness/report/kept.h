@@ -1,0 +1,16 @@
+/* The files that were kept of an attempt. A results directory may come from anywhere, so no
+ * link and no ".." in it is followed, and only regular files are read. */
+#pragma once
+
+#include "report/report.h"
+
+/* At most the last `size` bytes, as valid UTF-8 after a line that says what is left out.
+ * "" if there is no such file. */
+char *kept_ending(const Report *report, const Json *result, const char *name, size_t size);
+
+/* The first `most` test points, and the failures that the result lists among the later ones.
+ * Sets `left_out`. */
+Json *kept_points(const Report *report, const Json *result, size_t most, size_t *left_out);
+
+/* For showing; NULL if the result names no directory within the results. */
+char *kept_directory(const Report *report, const Json *result);
