@@ -21,14 +21,14 @@ enum {
     HASTY_ROUNDS = 32
 };
 
-static void begin(WireCaptureReason reason)
+static void begin(WireCaptureReason reason, pid_t main_pid)
 {
     streams_drain();
     memory_start_capture();
     WireWriter *message = channel_begin(WIRE_CAPTURE_BEGIN);
 
     wire_put_u32(message, reason);
-    wire_put_u32(message, (uint32_t)children_leader());
+    wire_put_u32(message, (uint32_t)main_pid);
     channel_end();
     channel_flush();
 }
@@ -88,7 +88,7 @@ void capture_job(WireCaptureReason reason)
                                                                     : 0;
     TaskList list = {0};
 
-    begin(reason);
+    begin(reason, children_leader());
     if (most_rounds > 0)
         note_times(&list);
     const uint64_t start_ns = monotonic_ns();
@@ -110,6 +110,14 @@ void capture_job(WireCaptureReason reason)
     end(rounds, sampling_ns);
 }
 
+void capture_layout(Task task)
+{
+    begin(WIRE_CAPTURE_LAYOUT, task.pid);
+    facts_of_process(task);
+    memory_send_code(task);
+    end(0, 0);
+}
+
 /* Keeps either the threads of that process or all the others. */
 static void list_threads(pid_t pid, bool of_that_process, TaskList *list)
 {
@@ -127,7 +135,7 @@ uint64_t capture_crash(pid_t pid, void (*send_registers)(pid_t pid, int core), i
     const bool is_main = pid == children_leader();
     TaskList list = {0};
 
-    begin(is_main ? WIRE_CAPTURE_CRASH : WIRE_CAPTURE_CHILD_CRASH);
+    begin(is_main ? WIRE_CAPTURE_CRASH : WIRE_CAPTURE_CHILD_CRASH, children_leader());
     send_registers(pid, core);
     list_threads(pid, true, &list);
     describe_threads(&list);

@@ -193,7 +193,13 @@ static bool is_worth_a_peek(const Mapping *mapping)
             mapping->end - mapping->start <= WIRE_CHUNK);
 }
 
-static uint64_t send_mappings(Task task, bool is_peek)
+static bool is_code(const Mapping *mapping)
+{
+    return mapping->permissions[2] == 'x';
+}
+
+/* With no `is_wanted`, all of them. */
+static uint64_t send_mappings(Task task, bool (*is_wanted)(const Mapping *))
 {
     Source source = {
         .task = task,
@@ -208,7 +214,7 @@ static uint64_t send_mappings(Task task, bool is_peek)
     for (char *line; (line = strsep(&rest, "\n")) && *line;) {
         const Mapping mapping = parse_mapping(line);
 
-        if (mapping.permissions[0] == 'r' && (!is_peek || is_worth_a_peek(&mapping)))
+        if (mapping.permissions[0] == 'r' && (!is_wanted || is_wanted(&mapping)))
             send_mapping(&source, &mapping);
     }
     free(maps);
@@ -219,10 +225,15 @@ static uint64_t send_mappings(Task task, bool is_peek)
 
 uint64_t memory_send(Task task)
 {
-    return send_mappings(task, false);
+    return send_mappings(task, NULL);
 }
 
 void memory_send_peek(Task task)
 {
-    send_mappings(task, true);
+    send_mappings(task, is_worth_a_peek);
+}
+
+void memory_send_code(Task task)
+{
+    send_mappings(task, is_code);
 }

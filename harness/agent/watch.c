@@ -4,6 +4,7 @@
 #include "agent/channel.h"
 #include "agent/children.h"
 #include "agent/crash.h"
+#include "agent/profiler.h"
 #include "agent/streams.h"
 #include "agent/stuck.h"
 #include "agent/system.h"
@@ -60,12 +61,17 @@ static void tick(Watch *watch)
     watch->next_tick_ns = monotonic_ns() + (uint64_t)WIRE_TICK_MS * NS_PER_MS;
 }
 
+/* `other_ns` is 0 for never. */
+static uint64_t earlier(uint64_t time_ns, uint64_t other_ns)
+{
+    return other_ns && other_ns < time_ns ? other_ns : time_ns;
+}
+
 static void await_events(const Watch *watch, struct pollfd polled[POLL_COUNT])
 {
     const uint64_t now_ns = monotonic_ns();
     const uint64_t streams_ns = streams_prepare_poll(now_ns, polled);
-    const uint64_t due_ns =
-        streams_ns && streams_ns < watch->next_tick_ns ? streams_ns : watch->next_tick_ns;
+    const uint64_t due_ns = earlier(earlier(watch->next_tick_ns, streams_ns), profiler_due_ns());
     const struct timespec patience = {.tv_nsec = due_ns > now_ns ? (long)(due_ns - now_ns) : 0};
 
     polled[POLL_CHANNEL] = (struct pollfd){.fd = channel_descriptor(), .events = POLLIN};
@@ -82,6 +88,7 @@ static bool watch_command(Watch *watch, int *status)
         WireMessage message;
 
         await_events(watch, polled);
+        profiler_sample_if_due();
         if (polled[POLL_CHILDREN].revents)
             children_reap();
         if (children_leader_ended(status))
@@ -117,8 +124,10 @@ static WireExit run_command(Watch *watch, uint32_t command)
     streams_for_command(is_main, streams);
     const char *obstacle = children_start(job, command, streams);
 
-    if (is_main)
+    if (is_main) {
         streams_hand_over();
+        profiler_start(job->sample_gap_ns);
+    }
     if (obstacle) {
         exit.kind = WIRE_EXIT_NOT_STARTED;
         exit.detail = obstacle;
@@ -154,6 +163,7 @@ WireExit watch_job(const WireJob *job)
     snprintf(detail, sizeof detail, "%s", exit.detail);
     exit.detail = detail;
     exit.elapsed_ns = monotonic_ns() - start_ns;
+    profiler_stop();
     exit.guest_reusable = children_end_all();
     exit.unread_input = streams_unread_input();
     streams_drain();

@@ -4,8 +4,8 @@
 #include "cli/options.h"
 #include "target/target.h"
 
-extern const CliCommand command_run, command_report, command_exec, command_shell, command_targets,
-    command_images, command_guests, command_toolchain, command_doctor;
+extern const CliCommand command_run, command_report, command_exec, command_shell, command_profile,
+    command_targets, command_images, command_guests, command_toolchain, command_doctor;
 
 /* For a command that works on one target. `words` are the values of --target. */
 const Target *commands_one_target(const char *const *words, GError **error);

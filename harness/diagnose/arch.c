@@ -6,8 +6,8 @@
 
 const Arch *arch_of_kernel(const Target *target)
 {
-    static const Arch *const all[] = {&arch_i386,  &arch_x86_64, &arch_ppc,
-                                      &arch_ppc64, &arch_sparc,  &arch_sparcv9};
+    static const Arch *const all[] = {&arch_i386,  &arch_x86_64,  &arch_ppc,  &arch_ppc64,
+                                      &arch_sparc, &arch_sparcv9, &arch_s390x};
 
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i]->machine == target->kernel.elf_machine)

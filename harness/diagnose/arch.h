@@ -65,7 +65,8 @@ typedef struct Arch {
     bool (*read_monitor)(const char *text, MonitorState *state);
 } Arch;
 
-extern const Arch arch_i386, arch_x86_64, arch_ppc, arch_ppc64, arch_sparc, arch_sparcv9;
+extern const Arch arch_i386, arch_x86_64, arch_ppc, arch_ppc64, arch_sparc, arch_sparcv9,
+    arch_s390x;
 
 /* A target of 32-bit programs may boot a 64-bit kernel. NULL if the processor has no table. */
 const Arch *arch_of_kernel(const Target *target);

@@ -166,6 +166,18 @@ static void add_sample(Capture *capture, WireReader *fields)
                             1);
 }
 
+Sample capture_borrow_sample(Capture *capture, WireReader *fields)
+{
+    wire_get_u32(fields); /* pid */
+    wire_get_u32(fields); /* tid */
+    const uint32_t round = wire_get_u32(fields);
+    const WireBytes registers = wire_get_bytes(fields);
+    const MemoryRun stack = spool_run(capture, fields);
+
+    capture->spool_size -= (int64_t)stack.size;
+    return (Sample){round, g_bytes_new(registers.data, registers.length), stack};
+}
+
 bool capture_add(Capture *capture, WireMessage *message)
 {
     WireReader *fields = &message->payload;

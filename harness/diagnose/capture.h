@@ -49,6 +49,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_free)
 /* Takes a fact, memory, a sample or the end. Returns false if the message is malformed. */
 bool capture_add(Capture *capture, WireMessage *message);
 
+/* Reads the fields of a WIRE_SAMPLE without keeping it: the next call overwrites its stack.
+ * The caller owns its registers. */
+Sample capture_borrow_sample(Capture *capture, WireReader *fields);
+
 /* NULL if there is no such fact; capture_text() gives "" then. Facts end with an extra NUL. */
 const GString *capture_fact(GHashTable *facts, const char *name);
 const char *capture_text(GHashTable *facts, const char *name);

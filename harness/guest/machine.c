@@ -50,7 +50,7 @@ char *machine_kernel_arguments(const Machine *machine)
 
 const char *machine_counted_clock(void)
 {
-    return "shift=3,sleep=off"; /* 8 ns for each instruction */
+    return "shift=3,sleep=off"; /* 2^3 is MACHINE_COUNTED_NS */
 }
 
 static void add_words(Hasher *hasher, const char *const *words, size_t count)

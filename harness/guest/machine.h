@@ -4,7 +4,8 @@
 #include "image/image.h"
 
 enum {
-    MACHINE_MAX_SHARES = 16
+    MACHINE_MAX_SHARES = 16,
+    MACHINE_COUNTED_NS = 8 /* for each instruction, on the counted clock */
 };
 
 typedef struct {

@@ -25,7 +25,8 @@ typedef struct {
     GArray *mounts;      /* of WireMount, whose strings the caller keeps */
     uint32_t flags;      /* WireJobFlags */
     uint32_t uid, gid, umask, rows, columns;
-    double limit; /* seconds; 0 for none */
+    double limit;           /* seconds; 0 for none */
+    uint32_t sample_gap_ns; /* see WireJob */
 } Job;
 
 /* An unprivileged job with no commands yet. */
@@ -93,6 +94,10 @@ typedef struct {
 
     /* Where the job is: once when it has used half its time, and whenever SIGUSR1 asks. */
     void (*position)(void *data, const Scene *scene, double seconds, bool was_asked);
+
+    /* Both or neither, for a job that is profiled. `layout` takes over the capture. */
+    void (*layout)(void *data, Capture *capture);
+    void (*sample)(void *data, WireReader *fields);
 
     /* Once the job has started: descriptors to wait on too, and a call after every wait. */
     void (*prepare_poll)(void *data, const Session *session, struct pollfd *polled);

@@ -67,6 +67,10 @@ static void deliver_capture(Session *session)
     Capture **kept =
         capture->reason == WIRE_CAPTURE_CHILD_CRASH ? &outcome->child_crash : &outcome->capture;
 
+    if (capture->reason == WIRE_CAPTURE_LAYOUT && session->observer->layout) {
+        session->observer->layout(session->observer->data, g_steal_pointer(&capture));
+        return;
+    }
     if (capture->reason == WIRE_CAPTURE_PEEK || capture->reason == WIRE_CAPTURE_TERMINATE) {
         deliver_look(session, capture);
         return;
@@ -145,6 +149,10 @@ bool session_handle(Session *session, WireMessage *message, GError **error)
         begin_capture(session, fields);
         return true;
     default:
+        if (message->type == WIRE_SAMPLE && !session->arriving && session->observer->sample) {
+            session->observer->sample(session->observer->data, fields);
+            return true;
+        }
         if (!session->arriving || !capture_add(session->arriving, message))
             return fail_protocol(error);
         if (session->arriving->is_complete)

@@ -54,6 +54,7 @@ void wire_put_job(WireWriter *writer, const WireJob *job)
         put_strings(writer, job->commands[i].arguments);
         put_strings(writer, job->commands[i].environment);
     }
+    wire_put_u32(writer, job->sample_gap_ns);
 }
 
 /* Reads a count, and allocates that many elements and a zeroed one. */
@@ -120,6 +121,7 @@ bool wire_get_job(WireReader *reader, WireJob *job)
         job->commands[i].arguments = get_strings(reader);
         job->commands[i].environment = get_strings(reader);
     }
+    job->sample_gap_ns = wire_get_u32(reader);
     return !reader->failed && job->command_count > 0;
 }
 

@@ -47,6 +47,7 @@ typedef struct {
     uint32_t rows, columns;
     uint64_t realtime_ns;
     WireHash entropy;
+    uint32_t sample_gap_ns; /* to profile the last command; else 0 */
 
     /* All but the last set up for it, and print to stderr. */
     WireCommand *commands;

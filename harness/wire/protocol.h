@@ -15,6 +15,7 @@ enum {
     WIRE_CHUNK = 256 << 10, /* bulk data travels in pieces of at most this size */
     WIRE_TICK_MS = 250,
     WIRE_JOB_UID = 1000,
+    WIRE_LAYOUT_SLOTS = 16, /* a layout replaces that of any pid which is equal modulo this */
 };
 
 typedef enum {
@@ -56,6 +57,7 @@ typedef enum {
     WIRE_CAPTURE_CRASH = 4,       /* the main process is dumping core */
     WIRE_CAPTURE_CHILD_CRASH = 5, /* another process is */
     WIRE_CAPTURE_TERMINATE = 6,   /* as for a limit, but the job then gets SIGTERM */
+    WIRE_CAPTURE_LAYOUT = 7,      /* one process's code, for the samples that follow the capture */
 } WireCaptureReason;
 
 typedef struct {
