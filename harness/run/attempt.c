@@ -91,7 +91,7 @@ static Json *make_result(const Attempt *attempt, Verdict verdict, const char *re
         json_set_bool(result, "allows_flaky", true);
     if (expectation)
         json_set(result, "expected", expectation_to_json(expectation));
-    if (verdict > VERDICT_SKIP || expectation)
+    if (verdict != VERDICT_PASS || expectation)
         json_set_text(result, "rerun", attempt->rerun);
     json_set(result, "diagnosis", diagnosis);
     return result;
