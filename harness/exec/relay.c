@@ -188,7 +188,11 @@ static bool catch_signals(GError **error)
 bool relay_run(const Job *job, Guest *guest, Outcome *outcome, bool *lost_output, GError **error)
 {
     Relay relay = {.input = input_open()};
-    const Observer observer = {on_output, on_position, on_prepare_poll, on_turn, &relay};
+    const Observer observer = {.output = on_output,
+                               .position = on_position,
+                               .prepare_poll = on_prepare_poll,
+                               .turn = on_turn,
+                               .data = &relay};
     struct termios modes;
     const bool is_raw = (job->flags & WIRE_JOB_TERMINAL) && tcgetattr(STDIN_FILENO, &modes) == 0;
 
