@@ -9,7 +9,7 @@ _archrig_commands() {
 _archrig_values() {
 	case $2:$3 in
 	*:TARGET*) "$1" targets 2>/dev/null | awk 'NR > 1 { print $1 } END { print "x86 default all" }' ;;
-	--format:* | --protocol:*) "$1" run "$2=?" 2>&1 | sed 's/.* one of //; s/,//g' ;;
+	--format:* | --protocol:*) "$1" run "$2=?" 2>&1 | sed 's/.* one of //; s/,//g' || true ;;
 	*:FILE* | *:DIR* | *:RESULTS) return 1 ;;
 	esac
 }
@@ -35,7 +35,7 @@ _archrig() {
 			compopt +o default 2>/dev/null
 			[[ $current != *,* ]] || prefix=${current%,*},
 		elif [[ $current == -* ]]; then
-			words="$(sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' <<<"$help") --help"
+			words="$(sed -nE 's/^  (-., |    )(--[a-z0-9-]+).*/\2/p' <<<"$help") --help"
 		elif ((COMP_CWORD == 2)); then
 			words=$(sed -nE '1s/^usage: archrig [a-z]+ \[?([a-z]+(\|[a-z]+)+).*/\1/p' <<<"$help" | tr '|' ' ')
 		fi

@@ -36,7 +36,7 @@ uninstall: check-prefix
 	@for file in $(DATA); do rm -f "$(INSTALLED)/share/archrig/$$file"; done
 	[ ! -d "$(INSTALLED)/share/archrig" ] || find "$(INSTALLED)/share/archrig" -type d -empty -delete
 
-deb: all
+deb: all $(BUILD)/archrig.1
 	rm -rf $(BUILD)/deb
 	$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/archrig PREFIX=/usr
 	packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)

@@ -65,27 +65,30 @@ char *account_label(const Json *result)
 
 const Json *account_witness(const Json *result)
 {
-    const Json *others = json_get(result, "other_attempts");
+    const Json *first = json_at(json_get(result, "other_attempts"), 0);
+    const bool came_before =
+        json_get_integer(first, "attempt") < json_get_integer(result, "attempt");
 
-    if (!json_get_bool(result, "flaky") || !is_benign(result))
-        return result;
-    for (size_t i = 0; i < json_length(others); i++)
-        if (!json_has_text(json_at(others, i), "verdict", "error"))
-            return json_at(others, i);
-    return result;
+    return json_get_bool(result, "flaky") && first && !json_has_text(first, "verdict", "error") &&
+                   (is_benign(result) || came_before)
+               ? first
+               : result;
 }
 
 static void tell_outcome(const Json *result, GPtrArray *sentences)
 {
-    const Json *diagnosis = json_get(result, "diagnosis");
+    const Json *witness = account_witness(result), *diagnosis = json_get(witness, "diagnosis");
     const char *summary = json_get_text(diagnosis, "summary"),
                *reason = json_get_text(result, "reason");
+    const char *contrast = json_get_text(witness, "contrast");
 
-    if (reason && (!summary || (json_has_text(diagnosis, "kind", "signal") &&
-                                !json_has_text(result, "verdict", "crash"))))
+    if (reason && json_get_bool(result, "flaky"))
+        g_ptr_array_add(sentences, g_strdup_printf("It is %s.", reason));
+    else if (reason && (!summary || (json_has_text(diagnosis, "kind", "signal") &&
+                                     !json_has_text(result, "verdict", "crash"))))
         g_ptr_array_add(sentences, g_strdup(reason));
-    if (summary || json_get_text(result, "contrast"))
-        g_ptr_array_add(sentences, g_strdup(summary ? summary : json_get_text(result, "contrast")));
+    if (summary || contrast)
+        g_ptr_array_add(sentences, g_strdup(summary ? summary : contrast));
 }
 
 static char *tell_expectation(const Json *result)
@@ -125,17 +128,8 @@ static char *tell_change(const Json *baseline)
 GPtrArray *account_sentences(const Json *result)
 {
     GPtrArray *sentences = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-    const Json *witness = account_witness(result);
 
-    if (witness != result)
-        g_ptr_array_add(sentences, g_strdup_printf("Flaky: %s. Attempt %" PRId64 " ended as '%s'.",
-                                                   json_get_text_or_empty(result, "reason"),
-                                                   json_get_integer(witness, "attempt"),
-                                                   account_verdict(witness)));
-    else if (json_get_bool(result, "flaky") && json_get(result, "diagnosis"))
-        g_ptr_array_add(sentences,
-                        g_strdup_printf("Flaky: %s.", json_get_text_or_empty(result, "reason")));
-    tell_outcome(witness, sentences);
+    tell_outcome(result, sentences);
     if (json_get(result, "expected") && !json_has_text(result, "verdict", "skip"))
         g_ptr_array_add(sentences, tell_expectation(result));
     if (json_get(result, "baseline"))

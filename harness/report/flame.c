@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    WIDTH = 960,
+    WIDTH = 720,
     MARGIN = 8,
     HEADING = 30,
     ROW = 20,

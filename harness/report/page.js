@@ -125,5 +125,8 @@ document.addEventListener('DOMContentLoaded', () => {
 
   filter();
   visit(byHash.get(location.hash));
-  current?.link.focus();
+  // Going to a fragment takes the focus away, up to the end of loading.
+  addEventListener('load', () => setTimeout(() => {
+    if (document.activeElement === document.body) current?.link.focus();
+  }));
 });

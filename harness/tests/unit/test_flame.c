@@ -24,7 +24,7 @@ static void test_callers_span_their_callees(void)
 
     g_assert_nonnull(strstr(svg, "main: 4 samples, 100.0%</title><rect x=\"8.0\" y=\"50\""));
     g_assert_nonnull(strstr(svg, "a: 2 samples, 50.0%</title><rect x=\"8.0\" y=\"30\""));
-    g_assert_nonnull(strstr(svg, "b: 1 samples, 25.0%</title><rect x=\"480.0\" y=\"30\""));
+    g_assert_nonnull(strstr(svg, "b: 1 samples, 25.0%</title><rect x=\"360.0\" y=\"30\""));
 }
 
 static void test_names_stay_text(void)
