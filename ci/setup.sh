@@ -64,7 +64,7 @@ test)
 	add_targets default with-c++
 	add_targets all
 	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
-		libcmocka-dev bats automake chromium libxml2-utils cmark-gfm man-db)
+		libcmocka-dev bats automake chromium chromium-driver curl libxml2-utils cmark-gfm man-db)
 	;;
 bench)
 	add_targets default

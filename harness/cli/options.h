@@ -52,6 +52,12 @@ bool option_format(const char *value, void *field, GError **error);    /* unsign
         "target", 't', "TARGETS", help, option_list, list, false \
     }
 
+#define OPTION_FORMAT(format)                                                                     \
+    {                                                                                             \
+        "format", 0, "FORMAT", "text, tap, json, junit, html, markdown or github", option_format, \
+            format, false                                                                         \
+    }
+
 #define OPTIONS_MACHINE(overrides)                                                                \
     {"cpu",       0,                                                                              \
      "MODEL",     "QEMU's processor model, in place of the target's",                             \

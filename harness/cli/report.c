@@ -39,7 +39,7 @@ static int report_main(char **arguments, GError **error)
     unsigned format = REPORT_TEXT;
     Merge merge = {0};
     const Option options[] = {
-        {"format", 0, "FORMAT", "of the report on standard output", option_format, &format, false},
+        OPTION_FORMAT(&format),
         {"baseline", 0, "RESULTS", "fail only for what is worse than in these results", option_list,
          &baselines, false},
         {"partial", 0, NULL, "accept that shards are missing", option_flag, &merge.is_partial,

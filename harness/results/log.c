@@ -1,7 +1,6 @@
 #include "results/log.h"
 
 #include "base/files.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,19 +57,4 @@ void log_clear(Log *log)
         close(log->file);
     g_clear_pointer(&log->path, g_free);
     g_clear_pointer(&log->tail, g_byte_array_unref);
-}
-
-char *log_read_ending(const char *path, unsigned lines)
-{
-    enum {
-        BYTES_PER_LINE = 200
-    };
-    g_auto(Descriptor) file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    const size_t most = (size_t)lines * BYTES_PER_LINE;
-    const off_t size = lseek(file, 0, SEEK_END);
-    g_autofree char *bytes = g_malloc(most);
-    const ssize_t got = pread(file, bytes, most, MAX(size - (off_t)most, 0));
-    g_autofree char *text = g_utf8_make_valid(bytes, MAX(got, 0));
-
-    return text_last_lines(text, lines);
 }

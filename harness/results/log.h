@@ -26,6 +26,3 @@ bool log_finish(Log *log, GError **error);
 
 /* All zeros is fine too. */
 void log_clear(Log *log);
-
-/* The last lines of a log file; "" if there is none. */
-char *log_read_ending(const char *path, unsigned lines);
