@@ -21,7 +21,8 @@ enum {
     MOST_OUTPUT = 64 << 10,
     POINT_BUDGET = 40 * 1000,
     LEAST_POINTS = 4,
-    MOST_POINTS = 2000
+    MOST_POINTS = 2000,
+    EAGER_SIZE = 1 << 20
 };
 
 static Allowance share_among(size_t count)
@@ -114,20 +115,23 @@ typedef struct {
     GString *grid, *details;
 } Page;
 
+/* A browser that runs scripts takes <noscript> as mere text, which is far quicker to load. The
+ * script parses it when its cell is chosen. */
 static void write_cell(const Page *page, const Json *cell, const char *id)
 {
     const char *culprit = json_get_text(json_get(account_witness(cell), "diagnosis"), "culprit");
+    const bool is_lazy = page->details->len > EAGER_SIZE;
     g_autoptr(GString) opening = g_string_new(NULL);
 
     g_string_printf(opening, "a href=\"#%s\"", id);
     if (culprit)
         markup_attribute(opening, "title", culprit);
     html_write_badge(cell, opening->str, "a", page->grid);
-    g_string_append_printf(page->details, "<section id=\"%s\">", id);
+    g_string_append_printf(page->details, "<section id=\"%s\">%s", id, is_lazy ? "<noscript>" : "");
     html_write_details(page->report, cell,
                        account_standing(cell) < STANDING_EXCUSED ? page->benign : page->other,
                        page->details);
-    g_string_append(page->details, "</section>\n");
+    g_string_append_printf(page->details, "%s</section>\n", is_lazy ? "</noscript>" : "");
 }
 
 static void write_rows(const Page *page, const GPtrArray *rows, bool needing_attention)

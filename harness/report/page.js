@@ -55,7 +55,9 @@ document.addEventListener('DOMContentLoaded', () => {
     }
     cell.link.tabIndex = 0;
     cell.link.setAttribute('aria-current', 'true');
-    sectionOf(cell).classList.add('open');
+    const section = sectionOf(cell), unparsed = section.querySelector('noscript');
+    if (unparsed) section.innerHTML = unparsed.textContent;
+    section.classList.add('open');
     details.scrollTop = 0;
   }
 

@@ -81,5 +81,6 @@ test_in_chromium() {
 	expect_page "$(visible '#count')[0]" '1666 of 5000 cases'
 	browser_eval "document.getElementById('more').click()" >/dev/null
 	expect_open 'pass <img src=x>_250 on ppc32'
+	expect_page document.images.length 0
 	expect_equal "$(webdriver /se/log '{"type": "browser"}')" '[]'
 }
