@@ -2,7 +2,9 @@
 
 #include "diagnose/cfi.h"
 
+/* A leaf may have no frame, and on PowerPC neither has the function that calls the vDSO. */
 enum {
+    MAX_FRAMELESS = 2,
     MAX_SIGNAL_FRAMES = 1024
 };
 
@@ -41,6 +43,7 @@ GArray *unwind(const Space *space, const Registers *innermost, unsigned most)
     GArray *stack = g_array_new(FALSE, FALSE, sizeof(Activation));
     Registers registers = *innermost;
     bool is_interrupted = true, is_exact = true;
+    unsigned frameless = 0;
 
     for (unsigned signal_frames = 0; stack->len < most && signal_frames < MAX_SIGNAL_FRAMES;) {
         Activation activation = {.pc = registers.pc,
@@ -52,10 +55,12 @@ GArray *unwind(const Space *space, const Registers *innermost, unsigned most)
 
         activation.is_signal_return = result == CFI_STEPPED_OVER_SIGNAL;
         g_array_append_val(stack, activation);
+        frameless = outer == activation.stack_pointer ? frameless + 1 : 0;
         if (activation.is_signal_return) {
             signal_frames++; /* the handler may have had a stack of its own */
         } else if (result == CFI_END_OF_STACK || !space_is_code(space, registers.pc - 1) ||
-                   outer < activation.stack_pointer + !is_interrupted) {
+                   outer < activation.stack_pointer || frameless > MAX_FRAMELESS ||
+                   (frameless > 0 && registers.pc == activation.pc)) {
             break;
         }
         is_interrupted = activation.is_signal_return;

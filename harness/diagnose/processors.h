@@ -1,0 +1,11 @@
+/* Samples a guest's processors from outside, through QEMU's monitor. */
+#pragma once
+
+#include "diagnose/diagnose.h"
+
+enum {
+    PROCESSOR_SAMPLES = 8
+};
+
+/* Appends a thread for each processor, and leaves the guest stopped. False if QEMU is silent. */
+bool processors_sample(const KernelView *view, Json *threads);
