@@ -36,4 +36,5 @@ qemu:
   cpu: power9
   max_cpus: 8
   memory: 512M # every file takes at least one 64K page
+  memory_step: 256M
   max_memory: 64G

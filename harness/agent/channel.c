@@ -18,7 +18,7 @@ typedef struct {
     uint8_t data[WIRE_HEADER_SIZE + WIRE_MAX_PAYLOAD];
 } Inbox;
 
-static int port = -1;
+static int port = -1, sealed_jobs = -1;
 static Inbox *inbox;
 static WireWriter outbox;
 static uint64_t last_flush_ns;
@@ -43,11 +43,12 @@ void channel_open(void)
     inbox = mmap(NULL, sizeof *inbox, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     REQUIRE(inbox != MAP_FAILED, "map the inbox");
     port = open_port();
+    sealed_jobs = open("/" WIRE_SEALED_JOBS, O_RDONLY | O_CLOEXEC);
 }
 
 int channel_descriptor(void)
 {
-    return port;
+    return sealed_jobs < 0 ? port : -1;
 }
 
 void channel_fill(void)
@@ -58,9 +59,12 @@ void channel_fill(void)
         inbox->start = 0;
     }
     const size_t room = sizeof inbox->data - inbox->end;
-    const ssize_t got = read(port, inbox->data + inbox->end, room < WIRE_CHUNK ? room : WIRE_CHUNK);
+    const ssize_t got = read(sealed_jobs < 0 ? port : sealed_jobs, inbox->data + inbox->end,
+                             room < WIRE_CHUNK ? room : WIRE_CHUNK);
 
     REQUIRE(got >= 0, "read the channel");
+    if (got == 0 && sealed_jobs >= 0)
+        pause();
     if (got == 0)
         sleep_ns(NS_PER_MS); /* the host's end is not connected yet */
     inbox->end += (size_t)got;

@@ -6,6 +6,7 @@
 #include "wire/codec.h"
 
 void channel_open(void);
+/* To wait on; -1 if the guest is sealed, and so hears nothing during a job. */
 int channel_descriptor(void);
 
 /* Reads what has arrived, waiting for it if need be. Earlier messages become invalid. */

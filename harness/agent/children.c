@@ -39,7 +39,7 @@ void children_init(void)
     sigaddset(&signals, SIGCHLD);
     child_events = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
     sigaddset(&signals, SIGPIPE);
-    last_pid_setting = open("/proc/sys/kernel/ns_last_pid", O_WRONLY | O_CLOEXEC);
+    last_pid_setting = open("/proc/sys/kernel/ns_last_pid", O_RDWR | O_CLOEXEC);
     REQUIRE(child_events >= 0 && sigprocmask(SIG_BLOCK, &signals, NULL) == 0, "watch children");
 }
 
@@ -119,6 +119,15 @@ const char *children_start(const WireJob *job, uint32_t command, const int strea
 pid_t children_leader(void)
 {
     return leader;
+}
+
+pid_t children_newest_id(void)
+{
+    char digits[16] = {0};
+
+    return pread(last_pid_setting, digits, sizeof digits - 1, 0) > 0
+               ? (pid_t)strtol(digits, NULL, 10)
+               : leader;
 }
 
 bool children_leader_ended(int *status)

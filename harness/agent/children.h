@@ -17,6 +17,9 @@ const char *children_start(const WireJob *job, uint32_t command, const int strea
 pid_t children_leader(void);
 bool children_leader_ended(int *status);
 
+/* The process or thread id that was given out last. */
+pid_t children_newest_id(void);
+
 void children_reap(void);
 
 /* Waits for a seized thread to stop, reaping meanwhile. `signal` gets the one that it was about

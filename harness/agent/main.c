@@ -4,6 +4,7 @@
 #include "agent/channel.h"
 #include "agent/crash.h"
 #include "agent/health.h"
+#include "agent/schedule.h"
 #include "agent/serve.h"
 #include "agent/system.h"
 
@@ -93,6 +94,7 @@ static void prepare_machine(void)
     write_file("/proc/self/oom_score_adj", "-1000");
     health_open();
     crash_listen();
+    schedule_init();
 }
 
 static int enter_room(void *unused)

@@ -10,12 +10,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <termios.h>
 #include <unistd.h>
 
-/* Every sleep with a deadline, alarm, POSIX timer and timerfd is in this list. */
-static bool has_pending_timer(void)
+/* A caller that means to signal an idle program gets a while to do so. */
+enum {
+    LOOKS = 2,
+    LOOKS_IF_SIGNALS_MAY_COME = 6
+};
+
+bool stuck_has_pending_timer(void)
 {
     static const char *const kernels_own[] = {"tick_", "sched_", "watchdog_", "dl_", "sync_timer"};
 
@@ -79,21 +85,39 @@ static bool never_times_out(Task task, int number, const char *link)
     return !is_timed;
 }
 
+static bool reads_standard_input(Task task)
+{
+    const char *arguments = strchr(task_read(task, "syscall"), ' ');
+    struct stat status;
+
+    return !arguments ||
+           stat(task_path(task, path_of("fd/%ld", strtol(arguments, NULL, 16))), &status) != 0 ||
+           status.st_ino == streams_inode(STDIN_FILENO);
+}
+
 /* Whether the thread waits for the job itself, so that input from the host would not wake it. */
 static bool waits_inward(Task task)
 {
+    static const char *const places[] = {"futex",    "do_wait", "pipe_write",
+                                         "rt_mutex", "pause",   "sigsuspend"};
     const char *place = task_read(task, "wchan");
 
-    return strstr(place, "futex") || strstr(place, "do_wait") || strstr(place, "pipe_write") ||
-           strstr(place, "rt_mutex");
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (strstr(place, places[i]))
+            return true;
+    return strstr(place, "pipe_read") && !reads_standard_input(task);
 }
 
+/* A signal from the caller could then do more than end it. */
 static bool expects_signals(Task task)
 {
     const uint64_t passed_on =
         1U << (SIGINT - 1) | 1U << (SIGTERM - 1) | 1U << (SIGHUP - 1) | 1U << (SIGUSR2 - 1);
 
-    return task.pid == children_leader() && task_status_field(task, "SigCgt:", 16) & passed_on;
+    return task.pid == children_leader() &&
+           (strstr(task_read(task, "wchan"), "sigtimedwait") ||
+            (task_status_field(task, "SigCgt:", 16) | task_status_field(task, "SigBlk:", 16)) &
+                passed_on);
 }
 
 static bool sleeps_for_good(Task task, const WireJob *job)
@@ -104,9 +128,9 @@ static bool sleeps_for_good(Task task, const WireJob *job)
         return true;
     if (state != 'S' && state != 'T' && state != 't')
         return false;
-    if (job->flags & WIRE_JOB_SIGNALS)
-        return waits_inward(task) && !expects_signals(task);
-    return !streams_input_may_come() || waits_inward(task);
+    if ((job->flags & WIRE_JOB_SIGNALS) && expects_signals(task))
+        return false;
+    return state != 'S' || !streams_input_may_come() || waits_inward(task);
 }
 
 static bool looks_stuck(const TaskList *list, const WireJob *job, uint64_t *switches)
@@ -118,8 +142,8 @@ static bool looks_stuck(const TaskList *list, const WireJob *job, uint64_t *swit
         channel_keep_alive();
     }
     /* One may have been set, or have fired, while we looked. */
-    if (has_pending_timer() || has_tcp_timer("/proc/net/tcp") || has_tcp_timer("/proc/net/tcp6") ||
-        strstr(read_file("/proc/locks", NULL), "LEASE"))
+    if (stuck_has_pending_timer() || has_tcp_timer("/proc/net/tcp") ||
+        has_tcp_timer("/proc/net/tcp6") || strstr(read_file("/proc/locks", NULL), "LEASE"))
         return false;
     for (size_t i = 0; i < list->count; i++)
         if (tasks_starts_process(list, i) && !task_each_descriptor(list->tasks[i], never_times_out))
@@ -141,11 +165,12 @@ bool stuck_for_certain(StuckWatch *watch, const WireJob *job)
     TaskList list = {0};
 
     *watch = (StuckWatch){0};
-    if ((job->flags & WIRE_JOB_TERMINAL) || anything_runs() || has_pending_timer())
+    if ((job->flags & WIRE_JOB_TERMINAL) || anything_runs() || stuck_has_pending_timer())
         return false;
     streams_drain(); /* a thread may be waiting for room in our pipe */
     tasks_list(&list);
-    watch->looked_stuck = looks_stuck(&list, job, &watch->switches);
+    if (looks_stuck(&list, job, &watch->switches))
+        watch->looks = before.switches == watch->switches ? before.looks + 1 : 1;
     tasks_clear(&list);
-    return before.looked_stuck && watch->looked_stuck && before.switches == watch->switches;
+    return watch->looks >= (job->flags & WIRE_JOB_SIGNALS ? LOOKS_IF_SIGNALS_MAY_COME : LOOKS);
 }

@@ -5,9 +5,12 @@
 
 /* Starts as all zeros. */
 typedef struct {
-    bool looked_stuck;
+    unsigned looks; /* in a row at which it seemed stuck, with no thread having run in between */
     uint64_t switches;
 } StuckWatch;
 
-/* Call it once a tick. It takes two looks with no thread having run between them. */
+/* Call it once a tick. */
 bool stuck_for_certain(StuckWatch *watch, const WireJob *job);
+
+/* Whether a sleep with a deadline, an alarm or another timer of the job is yet to end. */
+bool stuck_has_pending_timer(void);

@@ -5,6 +5,7 @@
 #include "agent/children.h"
 #include "agent/crash.h"
 #include "agent/profiler.h"
+#include "agent/schedule.h"
 #include "agent/streams.h"
 #include "agent/stuck.h"
 #include "agent/system.h"
@@ -12,6 +13,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     POLL_CHANNEL = STREAMS_POLL_COUNT,
@@ -23,7 +25,7 @@ enum {
 typedef struct {
     const WireJob *job;
     bool is_stopped;
-    uint64_t next_tick_ns;
+    uint64_t start_ns, next_tick_ns;
     StuckWatch stuck;
 } Watch;
 
@@ -51,11 +53,32 @@ static void obey(Watch *watch, WireMessage *message)
     }
 }
 
+/* The host's own clock would make a sealed job's diagnosis differ from run to run. */
+static void tell_time(const Watch *watch)
+{
+    WireWriter *message = channel_begin(WIRE_TICK);
+
+    if (watch->job->limit_ns)
+        wire_put_u64(message, monotonic_ns() - watch->start_ns);
+    channel_end();
+}
+
+static bool is_out_of_time(const Watch *watch)
+{
+    const uint64_t elapsed_ns = monotonic_ns() - watch->start_ns;
+
+    return watch->job->limit_ns &&
+           (elapsed_ns >= watch->job->limit_ns ||
+            (schedule_is_overdue(elapsed_ns) && !stuck_has_pending_timer()));
+}
+
 static void tick(Watch *watch)
 {
-    channel_send_empty(WIRE_TICK);
-    if (stuck_for_certain(&watch->stuck, watch->job)) {
-        capture_job(WIRE_CAPTURE_STUCK);
+    const bool is_stuck = stuck_for_certain(&watch->stuck, watch->job);
+
+    tell_time(watch);
+    if (is_stuck || (!watch->stuck.looks && is_out_of_time(watch))) {
+        capture_job(is_stuck ? WIRE_CAPTURE_STUCK : WIRE_CAPTURE_LIMIT);
         watch->is_stopped = true;
     }
     watch->next_tick_ns = monotonic_ns() + (uint64_t)WIRE_TICK_MS * NS_PER_MS;
@@ -71,7 +94,9 @@ static void await_events(const Watch *watch, struct pollfd polled[POLL_COUNT])
 {
     const uint64_t now_ns = monotonic_ns();
     const uint64_t streams_ns = streams_prepare_poll(now_ns, polled);
-    const uint64_t due_ns = earlier(earlier(watch->next_tick_ns, streams_ns), profiler_due_ns());
+    const uint64_t due_ns =
+        earlier(earlier(earlier(watch->next_tick_ns, streams_ns), profiler_due_ns()),
+                schedule_due_ns(now_ns));
     const struct timespec patience = {.tv_nsec = due_ns > now_ns ? (long)(due_ns - now_ns) : 0};
 
     polled[POLL_CHANNEL] = (struct pollfd){.fd = channel_descriptor(), .events = POLLIN};
@@ -95,12 +120,16 @@ static bool watch_command(Watch *watch, int *status)
             return true;
         const uint64_t now_ns = monotonic_ns();
 
+        schedule_step(now_ns);
+        if (watch->job->limit_ns &&
+            (polled[STDOUT_FILENO].revents || polled[STDERR_FILENO].revents))
+            tell_time(watch);
         streams_pump(now_ns, polled);
         if (polled[POLL_CRASHES].revents)
             crash_capture_pending();
         if (polled[POLL_CHANNEL].revents)
             channel_fill();
-        while (!watch->is_stopped && channel_peek(&message)) {
+        while (!watch->is_stopped && channel_descriptor() >= 0 && channel_peek(&message)) {
             channel_consume(&message);
             obey(watch, &message);
         }
@@ -148,11 +177,14 @@ WireExit watch_job(const WireJob *job)
 {
     static char detail[1024];
     const uint64_t start_ns = monotonic_ns();
-    Watch watch = {.job = job, .next_tick_ns = start_ns + (uint64_t)WIRE_TICK_MS * NS_PER_MS};
+    Watch watch = {.job = job,
+                   .start_ns = start_ns,
+                   .next_tick_ns = start_ns + (uint64_t)WIRE_TICK_MS * NS_PER_MS};
     WireExit exit = {0};
 
     streams_open(job);
     crash_start_job();
+    schedule_start(job);
     channel_send_empty(WIRE_STARTED);
     channel_flush(); /* whatever befalls the guest from here on is the job's doing */
     for (uint32_t command = 0; command < job->command_count; command++) {
@@ -163,6 +195,7 @@ WireExit watch_job(const WireJob *job)
     snprintf(detail, sizeof detail, "%s", exit.detail);
     exit.detail = detail;
     exit.elapsed_ns = monotonic_ns() - start_ns;
+    schedule_finish(exit.elapsed_ns);
     profiler_stop();
     exit.guest_reusable = children_end_all();
     exit.unread_input = streams_unread_input();

@@ -45,6 +45,14 @@ void codebase_free(Codebase *codebase)
     g_free(codebase);
 }
 
+char *codebase_source_file(const Codebase *codebase, const char *path)
+{
+    g_autofree char *inside =
+        path && codebase->source.source_root ? g_canonicalize_filename(path, "/") : NULL;
+
+    return inside ? g_build_filename(codebase->source.source_root, inside, NULL) : g_strdup(path);
+}
+
 static Module *open_vdso(Codebase *codebase, const Space *space, const Mapping *mapping)
 {
     GString *image = g_string_new(NULL);

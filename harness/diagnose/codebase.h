@@ -10,6 +10,8 @@ typedef struct {
     /* The host's file for a path of the guest, or NULL. The caller frees it. */
     char *(*find_file)(const char *guest_path, const void *data);
     const void *data;
+
+    const char *source_root; /* that the paths of sources are below; NULL for the host's own */
 } CodeSource;
 
 typedef struct Codebase Codebase;
@@ -20,6 +22,9 @@ void codebase_free(Codebase *codebase);
 
 /* Gives the space's mappings their modules. Its memory must be readable, for the vDSO. */
 void codebase_fill(Codebase *codebase, Space *space);
+
+/* Where the host has the source file that debug information names. NULL for NULL. */
+char *codebase_source_file(const Codebase *codebase, const char *path);
 
 /* False for the C and C++ libraries, their headers, the loader, the vDSO and BusyBox. */
 bool codebase_is_users(Codebase *codebase, const Mapping *mapping, const SourcePlace *place);

@@ -161,6 +161,8 @@ void crash_diagnose(SceneThread *thread, Json *diagnosis)
     const Frame blamed = scene_blame(thread);
     const unsigned line = blamed.place.line;
     g_autofree char *cause = describe_cause(thread, &signal);
+    g_autofree char *file =
+        codebase_source_file(thread->process->scene->codebase, blamed.place.path);
     g_autofree char *where = finding_where(&blamed);
     g_autoptr(GArray) marked = g_array_new(FALSE, FALSE, sizeof line);
     const bool is_child = thread->process->scene->capture->reason == WIRE_CAPTURE_CHILD_CRASH;
@@ -177,6 +179,6 @@ void crash_diagnose(SceneThread *thread, Json *diagnosis)
         add_instruction(thread, evidence);
     g_array_append_val(marked, line);
     json_set(evidence, "source",
-             listing_source_to_json(blamed.place.path, line - MIN(line, 2), line + 1, marked));
+             listing_source_to_json(file, line - MIN(line, 2), line + 1, marked));
     json_set(evidence, "registers", registers_to_json(thread));
 }

@@ -180,8 +180,10 @@ static Json *source_to_json(const Loop *loop)
         last = MAX(last, line);
     }
     first = MAX(first - MIN(first, 1), hottest - MIN(hottest, MAX_SHOWN_LINES / 2));
-    return listing_source_to_json(loop->frame.place.path, first,
-                                  MIN(last + 1, first + MAX_SHOWN_LINES), lines);
+    g_autofree char *file =
+        codebase_source_file(loop->process->scene->codebase, loop->frame.place.path);
+
+    return listing_source_to_json(file, first, MIN(last + 1, first + MAX_SHOWN_LINES), lines);
 }
 
 Json *loop_to_json(const Loop *loop)

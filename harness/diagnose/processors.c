@@ -163,9 +163,10 @@ bool processors_sample(const KernelView *view, Json *threads)
         g_strdup_printf("%" PRIx64 "-%" PRIx64 " r-xp 0 0:0 0 /vmlinux", kernel->low, kernel->high);
     g_autoptr(Space) space = space_new(arch, view->target->facts.is_big_endian, maps, "");
     g_autoptr(GHashTable) blocks = module_table_new(g_free);
-    Probe probe = {view,   0,
-                   blocks, codebase_new(&(CodeSource){view->target, find_vmlinux, view}, NULL),
-                   space,  false};
+    Probe probe = {
+        view,   0,
+        blocks, codebase_new(&(CodeSource){view->target, find_vmlinux, view, NULL}, NULL),
+        space,  false};
     bool answers = space->mappings->len > 0;
 
     space->read = read_guest;

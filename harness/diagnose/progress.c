@@ -49,7 +49,9 @@ static double generous(double seconds)
 static char *describe_rate(const Scene *scene, const Pace *pace, Json *figures)
 {
     const double timer = progress_next_timer(scene, false);
-    const double rate = (double)pace->points / MAX(pace->seconds, 1e-3);
+    /* The job ran on while it was sampled. */
+    const double rate =
+        (double)pace->points / MAX(pace->seconds + scene->capture->sampling_ms / 1e3, 1e-3);
 
     if (pace->points > 0)
         json_set_number(figures, "points_per_second", rate);

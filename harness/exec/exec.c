@@ -200,7 +200,8 @@ int exec_program(const ExecRequest *request, GError **error)
     if (!identify(request, &program, error))
         return EXEC_TROUBLE;
     g_autoptr(View) view = view_new(program.path, request->shares, error);
-    g_autoptr(Image) image = view ? image_locate(program.target, error) : NULL;
+    g_autoptr(Image) image =
+        view ? overrides_locate_image(&request->overrides, program.target, error) : NULL;
     g_autoptr(Job) job = image ? make_job(request, &program, image, view, error) : NULL;
     g_auto(Outcome) outcome = {0};
     bool lost_output = false;

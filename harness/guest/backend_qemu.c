@@ -6,6 +6,7 @@
 #include "guest/keeper.h"
 #include "guest/qemu_command.h"
 #include "guest/qmp.h"
+#include "guest/tail.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ typedef struct {
     pid_t qemu;
     off_t console_offset;
     bool is_greeted;
+    Tail *tail;               /* if it is sealed */
     GHashTable *thread_waits; /* QEMU's thread ids to nanoseconds, at the last look */
     int64_t starved_ns;
 } QemuGuest;
@@ -67,12 +69,14 @@ static QemuGuest *find_warm(const char *key)
 
 static QemuGuest *boot(const Machine *machine, const char *program, const char *key, GError **error)
 {
-    g_auto(Descriptor) directory =
-        image_ensure(machine->image, error) ? places_open_runtime(true, error) : -1;
+    g_auto(Descriptor) directory = machine->is_sealed || image_ensure(machine->image, error)
+                                       ? places_open_runtime(true, error)
+                                       : -1;
+    g_autoptr(Tail) tail = directory >= 0 && machine->is_sealed ? tail_new(error) : NULL;
 
-    if (directory < 0)
+    if (directory < 0 || (machine->is_sealed && !tail))
         return NULL;
-    g_auto(GStrv) command = qemu_command(machine, program);
+    g_auto(GStrv) command = qemu_command(machine, program, tail ? tail_path(tail) : NULL);
     g_autofree char *description =
         g_strdup_printf("%s\t%s", machine->target->name, machine->project ? machine->project : "");
     const int lease = keeper_start(key, description, (const char *const *)command, error);
@@ -80,6 +84,10 @@ static QemuGuest *boot(const Machine *machine, const char *program, const char *
 
     if (lease >= 0 && !guest)
         fail(error, ERROR_HARNESS, "the keeper of a %s guest did not start", machine->target->name);
+    if (guest && tail) {
+        channel_init(&guest->guest.channel, tail_start(tail, guest->channel));
+        guest->tail = g_steal_pointer(&tail);
+    }
     return guest;
 }
 
@@ -107,7 +115,7 @@ static Guest *qemu_lease(Backend *backend, const Machine *machine, bool fresh, G
         return NULL;
     }
     g_autofree char *key = local_key(machine, program);
-    QemuGuest *guest = fresh ? NULL : find_warm(key);
+    QemuGuest *guest = fresh || machine->is_sealed ? NULL : find_warm(key);
 
     return (Guest *)(guest ? guest : boot(machine, program, key, error));
 }
@@ -116,7 +124,9 @@ static void qemu_release(Guest *leased, bool reusable)
 {
     QemuGuest *guest = (QemuGuest *)leased;
 
-    if (reusable)
+    if (guest->tail)
+        tail_free(guest->tail);
+    else if (reusable)
         send(guest->lease, &(char){KEEPER_RELEASE}, 1, MSG_NOSIGNAL);
     close(guest->lease);
     close(guest->channel);

@@ -60,12 +60,23 @@ bool channel_receive(Channel *channel)
     return got > 0;
 }
 
+static WireFrame peek(const Channel *channel, WireMessage *message)
+{
+    return channel->start == channel->end ? WIRE_FRAME_PARTIAL
+                                          : wire_frame(channel->incoming + channel->start,
+                                                       channel->end - channel->start, message);
+}
+
+bool channel_has_message(const Channel *channel)
+{
+    WireMessage message;
+
+    return peek(channel, &message) != WIRE_FRAME_PARTIAL;
+}
+
 WireFrame channel_next(Channel *channel, WireMessage *message)
 {
-    if (channel->start == channel->end)
-        return WIRE_FRAME_PARTIAL;
-    const WireFrame frame =
-        wire_frame(channel->incoming + channel->start, channel->end - channel->start, message);
+    const WireFrame frame = peek(channel, message);
 
     if (frame == WIRE_FRAME_COMPLETE)
         channel->start += message->size;

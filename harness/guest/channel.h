@@ -23,5 +23,7 @@ size_t channel_backlog(const Channel *channel);
 void channel_send(Channel *channel);
 bool channel_receive(Channel *channel);
 
+bool channel_has_message(const Channel *channel);
+
 /* The message lasts until the next channel_receive(). */
 WireFrame channel_next(Channel *channel, WireMessage *message);

@@ -31,11 +31,16 @@ unsigned machine_cpus(const Machine *machine)
 
 unsigned machine_memory(const Machine *machine)
 {
-    return machine->memory ? machine->memory : machine->target->qemu.memory;
+    const TargetQemu *qemu = &machine->target->qemu;
+    const unsigned wanted = machine->memory ? machine->memory : qemu->memory;
+
+    return (wanted + qemu->memory_step - 1) / qemu->memory_step * qemu->memory_step;
 }
 
 char *machine_kernel_arguments(const Machine *machine)
 {
+    if (machine->kernel_arguments)
+        return g_strdup(machine->kernel_arguments);
     g_autofree char *targets = g_strjoinv(" ", machine->target->kernel.arguments);
     g_autofree char *alone = g_strjoinv(" ", machine->target->kernel.single_cpu_arguments);
     g_autofree char *fast = g_strjoinv(" ", machine->target->kernel.fast_clock_arguments);

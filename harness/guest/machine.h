@@ -22,6 +22,11 @@ typedef struct {
     const char *project; /* keeps one project's files from another's jobs */
     const Share *shares;
     size_t share_count;
+    /* A sealed guest has its jobs in its initramfs, takes no input, and is never reused.
+     * On the counted clock it then does exactly the same whenever it boots with the same seed. */
+    bool is_sealed;
+    uint64_t seed;
+    const char *kernel_arguments; /* as a bundle recorded them, or NULL */
 } Machine;
 
 /* Whether the target can be that machine. */

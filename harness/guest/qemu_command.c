@@ -48,7 +48,7 @@ static void add_share(GStrvBuilder *builder, const Machine *machine, size_t inde
     add_virtio_device(builder, machine, "9p", properties, index + 1);
 }
 
-GStrv qemu_command(const Machine *machine, const char *program)
+GStrv qemu_command(const Machine *machine, const char *program, const char *sealed_output)
 {
     const TargetQemu *qemu = &machine->target->qemu;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -72,7 +72,13 @@ GStrv qemu_command(const Machine *machine, const char *program)
     add_option(builder, "-serial", "chardev:console");
     add_option(builder, "-chardev", "socket,id=monitor,fd=%d", KEEPER_MONITOR);
     add_option(builder, "-mon", "chardev=monitor,mode=control");
-    add_option(builder, "-chardev", "socket,id=channel,fd=%d", KEEPER_CHANNEL);
+    if (machine->is_sealed) {
+        add_option(builder, "-chardev", "file,id=channel,append=on,path=%s", sealed_output);
+        add_option(builder, "-rtc", "base=2024-01-01,clock=vm");
+        add_option(builder, "-seed", "%" G_GUINT64_FORMAT, machine->seed);
+    } else {
+        add_option(builder, "-chardev", "socket,id=channel,fd=%d", KEEPER_CHANNEL);
+    }
     add_virtio_device(builder, machine, "serial", "max_ports=2", 0);
     add_option(builder, "-device", "virtserialport,chardev=channel,nr=1");
     for (size_t i = 0; i < machine->share_count; i++)

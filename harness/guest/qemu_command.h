@@ -3,4 +3,5 @@
 
 #include "guest/machine.h"
 
-GStrv qemu_command(const Machine *machine, const char *program);
+/* A sealed guest writes to the file `sealed_output` in place of its channel. */
+GStrv qemu_command(const Machine *machine, const char *program, const char *sealed_output);

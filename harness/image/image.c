@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/places.h"
+#include "image/own_kernel.h"
 #include "image/recipe.h"
 
 #include <glob.h>
@@ -146,6 +147,14 @@ static char *locate_initramfs(const Target *target, GError **error)
     return cached_as("initramfs", target->kernel.triplet, inputs);
 }
 
+static void name_kernel_files(Image *image)
+{
+    g_free(image->kernel);
+    g_free(image->vmlinux);
+    image->kernel = g_build_filename(image->kernel_directory, "kernel", NULL);
+    image->vmlinux = g_build_filename(image->kernel_directory, "vmlinux", NULL);
+}
+
 Image *image_locate(const Target *target, GError **error)
 {
     g_autoptr(Image) image = g_new0(Image, 1);
@@ -154,15 +163,29 @@ Image *image_locate(const Target *target, GError **error)
     if (!(image->kernel_directory = locate_kernel(target, error)) ||
         !(image->initramfs_directory = locate_initramfs(target, error)))
         return NULL;
-    image->kernel = g_build_filename(image->kernel_directory, "kernel", NULL);
-    image->vmlinux = g_build_filename(image->kernel_directory, "vmlinux", NULL);
+    name_kernel_files(image);
     image->initramfs = g_build_filename(image->initramfs_directory, "initramfs", NULL);
     image->busybox = g_build_filename(image->initramfs_directory, "busybox", NULL);
     return g_steal_pointer(&image);
 }
 
+bool image_use_kernel(Image *image, const char *path, GError **error)
+{
+    g_autoptr(Hasher) inputs = hasher_new();
+
+    image->own_kernel = files_resolve(path);
+    hasher_add_string(inputs, image->kernel_directory);
+    if (!own_kernel_identify(image->target, image->own_kernel, inputs, error))
+        return false;
+    g_free(image->kernel_directory);
+    image->kernel_directory = cached_as("own", image->target->kernel.name, inputs);
+    name_kernel_files(image);
+    return true;
+}
+
 void image_free(Image *image)
 {
+    g_free(image->own_kernel);
     g_free(image->kernel_directory);
     g_free(image->initramfs_directory);
     g_free(image->kernel);
@@ -198,7 +221,7 @@ bool image_check_tools(const Target *target, GError **error)
 static bool build_kernel(const Image *image, GError **error)
 {
     const TargetKernel *kernel = &image->target->kernel;
-    g_autofree char *source = kernel_source();
+    g_autofree char *source = image->own_kernel ? g_strdup(image->own_kernel) : kernel_source();
     g_autofree char *title = g_strdup_printf("the %s kernel (once; a few minutes)", kernel->name);
     g_auto(GStrv) fragments = kernel_fragments(image->target);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

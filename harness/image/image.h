@@ -9,6 +9,7 @@
 typedef struct {
     const Target *target;
     char *kernel_directory, *initramfs_directory;
+    char *own_kernel; /* the user's image or source tree, or NULL */
     char *kernel, *initramfs;
     char *vmlinux, *busybox; /* with symbols */
 } Image;
@@ -20,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 
 /* The directory of the BusyBox that its initramfs is made from. */
 char *image_locate_busybox(const Target *target, GError **error);
+
+/* Replaces the kernel with one of the user's: an image, or a source tree to build as ours is. */
+bool image_use_kernel(Image *image, const char *path, GError **error);
 
 bool image_is_built(const Image *image);
 

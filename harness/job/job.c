@@ -89,6 +89,9 @@ bool job_describe(const Job *job, uint64_t realtime_ns, const WireHash *entropy,
                                  .realtime_ns = realtime_ns,
                                  .entropy = *entropy,
                                  .sample_gap_ns = job->sample_gap_ns,
+                                 .limit_ns =
+                                     job->machine.is_sealed ? (uint64_t)(job->limit * 1e9) : 0,
+                                 .schedule_seed = job->schedule_seed,
                                  .commands = commands,
                                  .command_count = job->commands->len,
                                  .files = wire_files,
@@ -123,6 +126,17 @@ bool job_describe(const Job *job, uint64_t realtime_ns, const WireHash *entropy,
                 WIRE_MAX_PAYLOAD / MEGABYTE);
 }
 
+char *job_digest(const Job *job)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+    WireWriter description = {0};
+
+    job_describe(job, 0, &(WireHash){0}, &description, NULL);
+    hasher_add(hasher, description.data, description.length);
+    wire_writer_clear(&description);
+    return hasher_name(hasher);
+}
+
 static char *find_file(const char *guest_path, const void *data)
 {
     const Job *job = data;
@@ -143,5 +157,5 @@ static char *find_file(const char *guest_path, const void *data)
 
 CodeSource job_code_source(const Job *job)
 {
-    return (CodeSource){job->machine.target, find_file, job};
+    return (CodeSource){job->machine.target, find_file, job, job->source_root};
 }

@@ -21,12 +21,14 @@ void command_free(Command *command);
 typedef struct {
     Machine machine;
     Payload *payload;
-    GPtrArray *commands; /* of Command; see WireJob */
-    GArray *mounts;      /* of WireMount, whose strings the caller keeps */
-    uint32_t flags;      /* WireJobFlags */
+    const char *source_root; /* if not NULL, the only place where its sources may be read */
+    GPtrArray *commands;     /* of Command; see WireJob */
+    GArray *mounts;          /* of WireMount, whose strings the caller keeps */
+    uint32_t flags;          /* WireJobFlags */
     uint32_t uid, gid, umask, rows, columns;
     double limit;           /* seconds; 0 for none */
     uint32_t sample_gap_ns; /* see WireJob */
+    uint64_t schedule_seed;
 } Job;
 
 /* An unprivileged job with no commands yet. */
@@ -40,6 +42,9 @@ bool job_fit_memory(Job *job, GError **error);
 /* Writes the WIRE_JOB message. */
 bool job_describe(const Job *job, uint64_t realtime_ns, const WireHash *entropy, WireWriter *writer,
                   GError **error);
+
+/* Equal for jobs with the same files and commands. */
+char *job_digest(const Job *job);
 
 /* What the diagnosis needs to find the job's code on the host. */
 CodeSource job_code_source(const Job *job);

@@ -54,6 +54,8 @@ void session_resize(Session *session, uint32_t rows, uint32_t columns)
 
 double session_seconds(const Session *session)
 {
+    if (session->job->machine.is_sealed)
+        return session->guest_seconds;
     return session->has_started ? MAX(session->now - session->started_at, 0) : 0;
 }
 
@@ -112,7 +114,8 @@ static bool receive_pending(Session *session, GError **error)
     Channel *channel = &session->guest->channel;
     WireMessage message;
 
-    channel_receive(channel);
+    if (!channel_has_message(channel))
+        channel_receive(channel);
     for (WireFrame frame;
          !session->is_over && (frame = channel_next(channel, &message)) != WIRE_FRAME_PARTIAL;) {
         if (frame == WIRE_FRAME_GARBAGE)
@@ -142,8 +145,11 @@ static bool take_turn(Session *session, GError **error)
     polled[0].events = channel_backlog(channel) > 0 ? POLLIN | POLLOUT : POLLIN;
     if (is_observed && observer->prepare_poll)
         observer->prepare_poll(observer->data, session, polled + 1);
-    poll(polled, G_N_ELEMENTS(polled), CHECK_INTERVAL_MS);
-    if ((polled[0].revents & ~POLLOUT) && !receive_pending(session, error))
+    /* A sealed guest runs ahead, so its next job's messages may be here already. */
+    const bool has_backlog = channel_has_message(channel);
+
+    poll(polled, G_N_ELEMENTS(polled), has_backlog ? 0 : CHECK_INTERVAL_MS);
+    if ((has_backlog || (polled[0].revents & ~POLLOUT)) && !receive_pending(session, error))
         return false;
     if (session->is_over)
         return true;
@@ -167,8 +173,10 @@ bool job_run(const Job *job, Guest *guest, const Observer *observer, Outcome *ou
 
     *outcome = (Outcome){0};
     guest->is_reusable = false;
-    guest_read_console(guest);
-    g_string_truncate(guest->console, 0);
+    if (!job->machine.is_sealed) {
+        guest_read_console(guest);
+        g_string_truncate(guest->console, 0);
+    }
     getentropy(&entropy, sizeof entropy);
     stopwatch_start(&session.stopwatch, guest);
     bool is_fine = job_describe(job, (uint64_t)g_get_real_time() * 1000, &entropy,

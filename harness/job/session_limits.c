@@ -4,7 +4,8 @@
 #include "base/interrupt.h"
 
 /* All in seconds that the guest really had, but for the backstop. */
-static const double SILENCE_LIMIT = 4, PREPARATION_LIMIT = 600, CAPTURE_LIMIT = 120;
+static const double SILENCE_LIMIT = 4, PREPARATION_LIMIT = 600, CAPTURE_LIMIT = 120,
+                    CATCHING_UP = 0.25;
 static const double BACKSTOP_FACTOR = 30, BACKSTOP_MARGIN = 60;
 
 enum {
@@ -54,14 +55,25 @@ static void look_when_due(Session *session)
         session_request_look(session, session->peeks_made++ == 0 ? LOOK_NOTICE : LOOK_QUIET);
 }
 
+/* The console of a sealed guest may be about a later job than the messages that we have reached. */
+static bool has_panicked(Session *session)
+{
+    return guest_read_console(session->guest) &&
+           (!session->job->machine.is_sealed || session->now - session->last_heard > CATCHING_UP);
+}
+
 bool session_check(Session *session, GError **error)
 {
-    const double limit = session->job->limit;
+    const bool is_sealed = session->job->machine.is_sealed;
+    /* Its agent keeps the limit. One from a stranger's bundle might not. */
+    const double limit = is_sealed ? 0 : session->job->limit;
 
     if (!interrupt_check(error))
         return false;
     session->now = stopwatch_read(&session->stopwatch);
-    if (guest_read_console(session->guest))
+    if (is_sealed && session->now > BACKSTOP_FACTOR * session->job->limit + BACKSTOP_MARGIN)
+        return guest_fail(session->guest, "the guest did not keep the job's limit", error);
+    if (has_panicked(session))
         return end_by_kernel(session, JOB_KERNEL_PANICKED, error);
     if (session->now - session->last_heard > SILENCE_LIMIT)
         return end_by_kernel(session, JOB_KERNEL_WEDGED, error);
@@ -78,7 +90,7 @@ bool session_check(Session *session, GError **error)
         return fail(error, ERROR_HARNESS,
                     "the host is too busy: in %.0f s the guest got only %.1f s of a core",
                     stopwatch_wall(&session->stopwatch), session_seconds(session));
-    else
+    else if (!is_sealed)
         look_when_due(session);
     return true;
 }

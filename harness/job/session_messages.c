@@ -83,6 +83,8 @@ static void begin_capture(Session *session, WireReader *fields)
 {
     g_clear_pointer(&session->arriving, capture_free);
     session->arriving = capture_new(fields);
+    if (session->arriving->reason == WIRE_CAPTURE_LIMIT)
+        session_begin_ending(session, JOB_OUT_OF_TIME);
     if (session->arriving->reason == WIRE_CAPTURE_STUCK)
         session_begin_ending(session, JOB_STUCK);
     if (session->arriving->reason == WIRE_CAPTURE_CRASH) /* its capture is not the job's time */
@@ -136,6 +138,8 @@ bool session_handle(Session *session, WireMessage *message, GError **error)
         session->outcome->job = session->job;
         return true;
     case WIRE_TICK:
+        if (fields->left > 0)
+            session->guest_seconds = (double)wire_get_u64(fields) / 1e9;
         return true;
     case WIRE_OUTPUT:
         handle_output(session, fields);

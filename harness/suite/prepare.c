@@ -219,6 +219,15 @@ void overrides_apply(const Overrides *overrides, Machine *machine)
     machine->aslr = overrides->aslr;
 }
 
+Image *overrides_locate_image(const Overrides *overrides, const Target *target, GError **error)
+{
+    g_autoptr(Image) image = image_locate(target, error);
+
+    return image && (!overrides->kernel || image_use_kernel(image, overrides->kernel, error))
+               ? g_steal_pointer(&image)
+               : NULL;
+}
+
 static Machine machine_for(const Preparer *preparer, const Case *test)
 {
     const Target *target = preparer->image->target;

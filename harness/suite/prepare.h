@@ -6,13 +6,14 @@
 
 /* What the command line says, over what the cases do. Zeros and NULLs say nothing. */
 typedef struct {
-    const char *cpu;
+    const char *cpu, *kernel;
     unsigned cpus, memory;
     bool aslr;
     double timeout;
 } Overrides;
 
 void overrides_apply(const Overrides *overrides, Machine *machine);
+Image *overrides_locate_image(const Overrides *overrides, const Target *target, GError **error);
 
 typedef struct Preparer Preparer;
 

@@ -3,6 +3,8 @@
 #include "suite/compile.h"
 #include "target/registry.h"
 
+#include <string.h>
+
 static const Cell *select_cell(const SingleRequest *request, Single *single, GError **error)
 {
     g_autoptr(GPtrArray) targets =
@@ -16,9 +18,15 @@ static const Cell *select_cell(const SingleRequest *request, Single *single, GEr
         return NULL;
     const GArray *cells = single->matrix->cells;
     const Cell *cell = &g_array_index(cells, Cell, 0);
+
+    for (guint i = 1; request->name && i < cells->len && strcmp(cell->name, request->name) != 0;
+         i++)
+        cell++;
     const Case *test = cell->test;
 
-    if (cells->len > 1)
+    if (request->name && strcmp(cell->name, request->name) != 0)
+        fail(error, ERROR_USAGE, "there is no case %s any more", request->name);
+    else if (cells->len > 1 && !request->name)
         fail(error, ERROR_USAGE, "that selects %u cases, such as %s and %s; choose one", cells->len,
              cell[0].name, cell[1].name);
     else if (test->build_log)
@@ -43,7 +51,8 @@ Single *single_prepare(const SingleRequest *request, GError **error)
                                    ? compiler_build(compiler, test, request->target, error)
                                    : g_strdup(test->program);
 
-    if ((test->sources && !program) || !(single->image = image_locate(request->target, error)))
+    if ((test->sources && !program) ||
+        !(single->image = overrides_locate_image(request->overrides, request->target, error)))
         return NULL;
     single->preparer = preparer_new(single->image, request->overrides);
     single->job = preparer_make_job(single->preparer, test, program, error);

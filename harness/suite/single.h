@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *const *arguments; /* as for `archrig run`; together they must select one case */
+    const char *name;             /* or else this one among those that they select; may be NULL */
     const Target *target;
     const Overrides *overrides;
     const char *const *cflags; /* or NULL */

@@ -115,6 +115,7 @@ static bool read_qemu(Config *config, ConfigNode *node, void *field, GError **er
         {"arguments", config_words, offsetof(TargetQemu, arguments)},
         {"max_cpus", config_count, offsetof(TargetQemu, max_cpus)},
         {"memory", config_megabytes, offsetof(TargetQemu, memory)},
+        {"memory_step", config_megabytes, offsetof(TargetQemu, memory_step)},
         {"max_memory", config_megabytes, offsetof(TargetQemu, max_memory)},
         {0},
     };
@@ -208,6 +209,7 @@ Target *target_load(const char *path, char *(*find_file)(const char *name, const
                                 .transport = g_strdup("pci"),
                                 .max_cpus = 1,
                                 .memory = DEFAULT_MEMORY,
+                                .memory_step = 64,
                                 .max_memory = 8 * DEFAULT_MEMORY};
     reset_list(&target->toolchain.flags);
     reset_list(&target->toolchain.packages);

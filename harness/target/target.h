@@ -29,7 +29,7 @@ typedef struct {
     char *program, *package, *machine, *cpu, *bus;
     char *transport; /* of virtio devices: pci or ccw */
     GStrv arguments;
-    unsigned max_cpus, memory, max_memory;
+    unsigned max_cpus, memory, memory_step, max_memory;
 } TargetQemu;
 
 typedef struct {

@@ -150,6 +150,15 @@ WireFrame wire_frame(const uint8_t *data, size_t length, WireMessage *message)
     return WIRE_FRAME_COMPLETE;
 }
 
+uint64_t wire_next_random(uint64_t *state)
+{
+    uint64_t value = *state += 0x9e3779b97f4a7c15;
+
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
 bool wire_is_zero(const uint8_t *data, size_t length)
 {
     return length == 0 || (data[0] == 0 && memcmp(data, data + 1, length - 1) == 0);

@@ -60,3 +60,6 @@ typedef enum {
 WireFrame wire_frame(const uint8_t *data, size_t length, WireMessage *message);
 
 bool wire_is_zero(const uint8_t *data, size_t length);
+
+/* SplitMix64. Seeds are stored in bundles, so both ends use this one generator for good. */
+uint64_t wire_next_random(uint64_t *state);

@@ -45,6 +45,8 @@ void wire_put_job(WireWriter *writer, const WireJob *job)
     wire_put_u32(writer, job->rows);
     wire_put_u32(writer, job->columns);
     wire_put_u64(writer, job->realtime_ns);
+    wire_put_u64(writer, job->limit_ns);
+    wire_put_u64(writer, job->schedule_seed);
     wire_put_hash(writer, &job->entropy);
     put_files(writer, job->files, job->file_count);
     wire_put_u32(writer, job->command_count);
@@ -112,6 +114,8 @@ bool wire_get_job(WireReader *reader, WireJob *job)
     job->rows = wire_get_u32(reader);
     job->columns = wire_get_u32(reader);
     job->realtime_ns = wire_get_u64(reader);
+    job->limit_ns = wire_get_u64(reader);
+    job->schedule_seed = wire_get_u64(reader);
     job->entropy = wire_get_hash(reader);
     job->files = get_files(reader, &job->file_count);
     job->commands = get_array(reader, sizeof *job->commands, &job->command_count);

@@ -46,6 +46,8 @@ typedef struct {
     uint32_t umask;
     uint32_t rows, columns;
     uint64_t realtime_ns;
+    uint64_t limit_ns;      /* which the agent then enforces, by the guest's clock; else 0 */
+    uint64_t schedule_seed; /* for a try of a hunt; else 0 */
     WireHash entropy;
     uint32_t sample_gap_ns; /* to profile the last command; else 0 */
 

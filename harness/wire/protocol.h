@@ -18,6 +18,9 @@ enum {
     WIRE_LAYOUT_SLOTS = 16, /* a layout replaces that of any pid which is equal modulo this */
 };
 
+/* A guest whose initramfs has this file is sealed: it reads that, and nothing from the host. */
+#define WIRE_SEALED_JOBS "jobs"
+
 typedef enum {
     /* Host to agent */
     WIRE_JOB = 1,     /* see wire/job.h */
@@ -34,7 +37,7 @@ typedef enum {
     WIRE_TROUBLE = 65, /* string; the agent has given up */
     WIRE_NEED = 66,    /* hash... */
     WIRE_STARTED = 67,
-    WIRE_TICK = 68,
+    WIRE_TICK = 68,          /* in a sealed guest perhaps u64 nanoseconds since the job started */
     WIRE_OUTPUT = 69,        /* u32 WireStream, bytes */
     WIRE_INPUT_TAKEN = 70,   /* the job has read all of the last WIRE_INPUT */
     WIRE_EXIT = 71,          /* see WireExit in wire/job.h */

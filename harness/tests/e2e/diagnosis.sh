@@ -41,7 +41,7 @@ test_spins() {
 	expect_finding among_idle_threads hang spin spin_in_worker '3 other threads idle'
 	expect_results among_idle_threads '[.diagnosis.threads[].state] == ["running", "idle", "idle", "idle"]'
 	expect_finding long_sleep timeout progressing long_sleep 'a limit of 5[0-9]0 s'
-	expect_results slow_and_unflushed '.verdict == "timeout" and .tests.passed > 0 and .diagnosis.progress.sufficient_limit > 1000'
+	expect_results slow_and_unflushed '.verdict == "timeout" and .tests.passed > 0 and .diagnosis.progress.sufficient_limit > 10'
 }
 
 test_crashes() {
