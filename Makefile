@@ -4,7 +4,7 @@ VERSION := 0.1.0
 BUILD := build
 
 # From the lowest up. A folder includes only from those before it, which `make lint` checks.
-LAYERS := wire base target image tap diagnose guest job suite results report run exec profile cli
+LAYERS := wire base target image tap diagnose guest farm job suite results report run exec profile cli
 PACKAGES := glib-2.0 json-c yaml-0.1 libdw libelf
 
 CFLAGS ?= -O2 -g
@@ -20,13 +20,18 @@ OBJECTS := $(SOURCES:harness/%.c=$(BUILD)/objects/%.o)
 CHECKED_OBJECTS := $(SOURCES:harness/%.c=$(BUILD)/checked/%.o)
 UNIT_TESTS := $(patsubst harness/tests/unit/%.c,$(BUILD)/tests/%,$(wildcard harness/tests/unit/test_*.c))
 
+# The libvirt backend is loaded on demand, and built only where libvirt's headers are.
+MODULE := $(if $(shell pkg-config --exists libvirt-qemu && echo yes),$(BUILD)/archrig-libvirt.so)
+MODULE_SOURCES := $(wildcard harness/farm/libvirt/*.c) \
+	$(addprefix harness/,base/error.c base/files.c base/hash.c base/json.c guest/machine.c)
+
 MAKEFLAGS += --no-print-directory
 PARALLEL = $(MAKE) -s -j$$(nproc)
 
 .PHONY: all run test test-programs lint format bench real-suites clean print-%
 .SECONDARY:
 
-all: $(BUILD)/archrig
+all: $(BUILD)/archrig $(MODULE)
 
 run:
 	@ci/setup.sh run
@@ -65,8 +70,17 @@ $(BUILD)/objects/%.o: harness/%.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/archrig-libvirt.so: $(MODULE_SOURCES:harness/%.c=$(BUILD)/module/%.o)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--no-undefined,--gc-sections -o $@ $^ \
+		$(shell pkg-config --libs libvirt-qemu libvirt glib-2.0 json-c)
+
+$(BUILD)/module/%.o: harness/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden \
+		-ffunction-sections -MMD -MP -c -o $@ $<
+
 # The tests use a second build, with sanitizers and with warnings as errors.
-test-programs: $(BUILD)/archrig $(BUILD)/archrig-checked $(UNIT_TESTS)
+test-programs: $(BUILD)/archrig $(MODULE) $(BUILD)/archrig-checked $(UNIT_TESTS)
 
 $(BUILD)/checked/%.o: harness/%.c Makefile
 	@mkdir -p $(@D)
@@ -87,3 +101,4 @@ $(BUILD)/objects/report/html.o $(BUILD)/checked/report/html.o: harness/report/pa
 include packaging/install.mk
 
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/checked/*/*.d $(BUILD)/checked/tests/unit/*.d)
+-include $(MODULE_SOURCES:harness/%.c=$(BUILD)/module/%.d)

@@ -47,7 +47,7 @@ lint_layers() {
 	local layer allowed='' status=0
 	for layer in $(make -s print-LAYERS); do
 		allowed+="${allowed:+|}$layer"
-		! grep -HnP "^#include \"(?!($allowed)/)" harness/"$layer"/*.[ch] || status=1
+		! grep -HnP "^#include \"(?!($allowed)/)" -r harness/"$layer" --include="*.[ch]" || status=1
 	done
 	! grep -HnP '^#include "(?!(wire|agent)/)' harness/agent/*.[ch] || status=1
 	return "$status"

@@ -9,9 +9,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 building=(gcc make libc6-dev pkg-config libglib2.0-dev libjson-c-dev libyaml-dev libdw-dev
-	libelf-dev libiberty-dev libxxhash-dev)
+	libelf-dev libiberty-dev libxxhash-dev libvirt-dev)
 images=(bc bison flex cpio xz-utils bzip2 dpkg-dev)
 projects=(cmake meson ninja-build git g++)
+# Without libvirt-daemon-system and its services: tests start their own daemons.
+farm=(libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients)
 
 install_missing() {
 	local package missing=() as_root=()
@@ -64,11 +66,12 @@ test)
 	add_targets default with-c++
 	add_targets all
 	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
+		time "${farm[@]}" openssh-server openssh-client iproute2
 		libcmocka-dev bats automake chromium chromium-driver curl libxml2-utils cmark-gfm man-db)
 	;;
 bench)
 	add_targets default
-	wanted+=(qemu-user hyperfine perl jq time)
+	wanted+=("${farm[@]}" iproute2 qemu-user hyperfine perl jq time)
 	;;
 real-suites)
 	add_targets default with-c++

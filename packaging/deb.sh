@@ -33,6 +33,12 @@ default=$(target_packages default)
 others=$(comm -13 <(echo "$default") <(target_packages all))
 # Only recommended, since a machine that imports its images builds none.
 images=$("$source/ci/setup.sh" list-images)
+# The farm's module is loaded on demand, so what only it needs is no dependency.
+module=$tree/usr/lib/archrig/archrig-libvirt.so
+if [[ -e $module ]]; then
+	strip --strip-unneeded --remove-section=.comment "$module"
+	others+=$'\n'$(libraries_of "$module" | grep ^libvirt)
+fi
 
 cat >"$tree/DEBIAN/control" <<END
 Package: archrig

@@ -22,6 +22,7 @@ $(BUILD)/archrig.1: $(BUILD)/archrig packaging/manual.sh packaging/archrig.1.in
 install: check-prefix all $(BUILD)/archrig.1
 	rm -rf "$(INSTALLED)/share/archrig/harness"
 	install -D -m 755 $(BUILD)/archrig "$(INSTALLED)/bin/archrig"
+	$(if $(MODULE),install -D -m 644 -t "$(INSTALLED)/lib/archrig" $(MODULE))
 	install -D -m 644 $(BUILD)/archrig.1 "$(INSTALLED)/share/man/man1/archrig.1"
 	install -D -m 644 packaging/completion.sh "$(INSTALLED)/share/bash-completion/completions/archrig"
 	@for file in $(DATA); do \
@@ -32,7 +33,7 @@ install: check-prefix all $(BUILD)/archrig.1
 uninstall: check-prefix
 	rm -f "$(INSTALLED)/bin/archrig" "$(INSTALLED)/share/man/man1/archrig.1" \
 		"$(INSTALLED)/share/bash-completion/completions/archrig"
-	rm -rf "$(INSTALLED)/share/archrig/harness" "$(INSTALLED)/share/doc/archrig"
+	rm -rf "$(INSTALLED)/share/archrig/harness" "$(INSTALLED)/share/doc/archrig" "$(INSTALLED)/lib/archrig"
 	@for file in $(DATA); do rm -f "$(INSTALLED)/share/archrig/$$file"; done
 	[ ! -d "$(INSTALLED)/share/archrig" ] || find "$(INSTALLED)/share/archrig" -type d -empty -delete
 

@@ -5,10 +5,16 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-static void *find_data(void *unused)
+static char *program_directory(void)
 {
     g_autofree char *program = files_resolve("/proc/self/exe");
-    g_autofree char *directory = g_path_get_dirname(program);
+
+    return g_path_get_dirname(program);
+}
+
+static void *find_data(void *unused)
+{
+    g_autofree char *directory = program_directory();
     g_autofree char *installed = g_canonicalize_filename("../share/archrig", directory);
 
     (void)unused;
@@ -22,6 +28,15 @@ char *places_data(const char *relative)
     static GOnce root = G_ONCE_INIT;
 
     return g_build_filename(g_once(&root, find_data, NULL), relative, NULL);
+}
+
+char *places_module(const char *name)
+{
+    g_autofree char *directory = program_directory();
+    g_autofree char *installed = g_canonicalize_filename("../lib/archrig", directory);
+
+    return g_build_filename(g_file_test(installed, G_FILE_TEST_IS_DIR) ? installed : directory,
+                            name, NULL);
 }
 
 static const char *setting(const char *name)

@@ -6,6 +6,9 @@
 /* A file that comes with archrig, such as "images/kernel.sh". */
 char *places_data(const char *relative);
 
+/* A module that is loaded on demand: beside the program in a checkout, else in lib/archrig. */
+char *places_module(const char *name);
+
 /* A path in the user's cache. With places_cache_directory() it is a directory, and exists. */
 char *places_cache(const char *relative);
 char *places_cache_directory(const char *relative, GError **error);

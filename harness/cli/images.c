@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/progress.h"
+#include "farm/farm.h"
 #include "image/prune.h"
 #include "image/transfer.h"
 #include "report/evidence.h"
@@ -57,20 +58,55 @@ static int import_images(const char *file, const GPtrArray *wanted, GError **err
     return status;
 }
 
+/* A host that fails does not keep the others from being cleaned. */
+static int prune_hosts(const char *const *uris, const char *file, GError **error)
+{
+    g_autoptr(Farm) farm = farm_new(uris, file, error);
+    int status = EXIT_AS_EXPECTED;
+
+    if (!farm || !farm_connect(farm, 0, error))
+        return EXIT_USAGE;
+    for (guint i = 0; i < farm->len; i++) {
+        Host *host = farm->pdata[i];
+        unsigned removed = 0;
+
+        if (host_is_local(host))
+            image_prune(registry_all(), &host->failure);
+        else if (host->connection &&
+                 host->connection->prune(host->connection, &removed, &host->failure))
+            progress_say("removed %u images from %s", removed, host->name);
+        if (host->failure) {
+            progress_say("%s: %s", host->name, host->failure->message);
+            status = EXIT_ERRORS;
+        }
+    }
+    return status;
+}
+
 static int images_main(char **arguments, GError **error)
 {
     static const char *const actions[] = {
         [LIST] = "list",     [BUILD] = "build",   [PRUNE] = "prune",
         [EXPORT] = "export", [IMPORT] = "import", NULL};
     g_auto(GStrv) words = NULL;
+    g_auto(GStrv) uris = NULL;
+    const char *farm_file = NULL;
     g_auto(Parsed) parsed = {0};
-    const Option options[] = {OPTION_TARGETS(&words, "whose images to list, build or move"), {0}};
+    const Option options[] = {OPTION_TARGETS(&words, "whose images to list, build or move"),
+                              OPTION_CONNECT(&uris, "prune this libvirt host, and not the cache"),
+                              OPTION_FARM(&farm_file),
+                              {0}};
     unsigned action;
 
     if (!options_parse(&command_images, options, arguments, false, &parsed, error) ||
         !commands_action(&parsed, actions, &action, error) ||
         !commands_limit_operands(&parsed, action < EXPORT ? 1 : 2, error))
         return EXIT_USAGE;
+    if (action != PRUNE && (uris || farm_file)) {
+        fail(error, ERROR_USAGE,
+             "only 'prune' works on other hosts; a run uploads the images that it needs");
+        return EXIT_USAGE;
+    }
     if (action >= EXPORT && !parsed.operands[1]) {
         fail(error, ERROR_USAGE, "'%s' needs a file, such as images.tar.gz", actions[action]);
         return EXIT_USAGE;
@@ -80,7 +116,7 @@ static int images_main(char **arguments, GError **error)
     if (!targets)
         return EXIT_USAGE;
     if (action == PRUNE)
-        return !image_prune(registry_all(), error);
+        return prune_hosts((const char *const *)uris, farm_file, error);
     if (action == IMPORT)
         return import_images(parsed.operands[1], words ? targets : NULL, error);
     if (action == EXPORT)

@@ -37,6 +37,11 @@ static bool fail_unknown(const CliCommand *command, const Option *options, const
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     g_autofree char *given = g_strndup(argument, strcspn(argument, "="));
 
+    if (strcmp(given, "--connect") == 0 || strcmp(given, "--farm") == 0)
+        return fail(error, ERROR_USAGE,
+                    "'archrig %s' works only on this machine and its local guests; %s is for "
+                    "'run', 'doctor' and 'images prune'",
+                    command->name, given);
     g_ptr_array_add(names, g_strdup("--help"));
     for (; options->read; options++)
         g_ptr_array_add(names, g_strconcat("--", options->name, NULL));

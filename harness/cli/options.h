@@ -75,3 +75,13 @@ bool option_format(const char *value, void *field, GError **error);    /* unsign
         "aslr", 0, NULL, "randomise addresses, which is slower", option_flag, &(overrides)->aslr, \
             true                                                                                  \
     }
+
+#define OPTION_CONNECT(list, help)                          \
+    {                                                       \
+        "connect", 0, "URI", help, option_list, list, false \
+    }
+
+#define OPTION_FARM(path)                                                                          \
+    {                                                                                              \
+        "farm", 0, "FILE", "the same for the hosts that this file lists", option_text, path, false \
+    }

@@ -3,7 +3,6 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "cli/run_request.h"
-#include "guest/backend_qemu.h"
 #include "report/report.h"
 #include "results/cell.h"
 #include "results/load.h"
@@ -43,11 +42,13 @@ static bool select_and_run(const RunRequest *request, ResultsStore **store, GErr
 {
     const char *const *baselines = (const char *const *)request->baselines;
     g_autoptr(GPtrArray) targets = registry_select((const char *const *)request->targets, error);
+    g_autoptr(Farm) farm =
+        targets ? farm_new((const char *const *)request->uris, request->farm_file, error) : NULL;
     g_autoptr(Baseline) baseline = NULL;
     RunOptions options = request->run;
     unsigned format = request->format;
 
-    if (!targets || !results_check_directory(options.results_directory, error))
+    if (!farm || !results_check_directory(options.results_directory, error))
         return false;
     if (baselines && !(baseline = results_load_baseline(baselines, error))) {
         g_prefix_error(error, "--baseline: ");
@@ -66,7 +67,12 @@ static bool select_and_run(const RunRequest *request, ResultsStore **store, GErr
         list_cells(matrix);
         return true;
     }
-    options.backend = backend_qemu();
+    if (!farm_connect(farm, request->slots, error))
+        return false;
+    g_autoptr(Timings) timings = farm_is_local(farm) ? NULL : timings_load(baselines);
+
+    options.farm = farm;
+    options.timings = timings;
     options.baseline = baseline;
     options.on_result = show_result;
     options.data = &format;
@@ -137,6 +143,7 @@ const CliCommand command_run = {
                "  archrig run -t ppc32,sparcv9 --timeout 5 parser.c\n"
                "  archrig run 'tls_*'\n"
                "  archrig run --baseline results/baseline --retries 2 --shard 1/3\n"
+               "  archrig run --connect qemu+ssh://one/system --connect qemu+ssh://two/system\n"
                "  git bisect run archrig run --bisect -t sparcv9 queue.c\n",
     .main = run_main,
 };

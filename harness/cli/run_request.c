@@ -50,8 +50,8 @@ static bool parse(char **arguments, RunRequest *request, GError **error)
     RunOptions *run = &request->run;
     const Option options[] = {
         OPTION_TARGETS(&request->targets, "where to run; 'archrig targets' lists them"),
-        {"jobs", 'j', "N", "guests and compilers at once (default: one for each core)",
-         option_count, &run->jobs, false},
+        {"jobs", 'j', "N", "compilers, and guests on each host (default: one for each core)",
+         option_count, &request->slots, false},
         {"timeout", 0, "SECONDS", "the limit for every case (default: its own, or 30)",
          option_seconds, &run->overrides.timeout, true},
         {"protocol", 0, "NAME", "judge by tap, by exit status, or auto", read_protocol,
@@ -62,6 +62,8 @@ static bool parse(char **arguments, RunRequest *request, GError **error)
         {"results", 0, "DIR", "a new or empty directory (default: under results/)", option_text,
          &run->results_directory, false},
         OPTION_FORMAT(&request->format),
+        OPTION_CONNECT(&request->uris, "run on this libvirt host; may be repeated"),
+        OPTION_FARM(&request->farm_file),
         {"baseline", 0, "RESULTS", "fail only for what is worse than in these results", option_list,
          &request->baselines, false},
         {"retries", 0, "N", "try a failure again on a fresh guest (default: errors, once)",
@@ -86,10 +88,10 @@ static bool parse(char **arguments, RunRequest *request, GError **error)
         {0},
     };
 
-    *run = (RunOptions){
-        .jobs = g_get_num_processors(), .protocol = -1, .error_retries = 1, .repeat = 1};
+    *run = (RunOptions){.protocol = -1, .error_retries = 1, .repeat = 1};
     if (!options_parse(&command_run, options, arguments, false, &request->parsed, error))
         return false;
+    run->jobs = request->slots ? request->slots : g_get_num_processors();
     run->cflags = (const char *const *)request->cflags;
     run->rerun_options = (const char *const *)request->parsed.repeated;
     return run->retries == 0 || run->repeat == 1 ||
@@ -147,6 +149,7 @@ void run_request_clear(RunRequest *request)
     g_strfreev(request->targets);
     g_strfreev(request->cflags);
     g_strfreev(request->baselines);
+    g_strfreev(request->uris);
     g_strfreev(request->earlier_options);
     g_clear_pointer(&request->failed_cells, g_hash_table_unref);
     *request = (RunRequest){0};

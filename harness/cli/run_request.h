@@ -7,7 +7,9 @@
 
 typedef struct {
     Parsed parsed;
-    GStrv targets, cflags, baselines;
+    GStrv targets, cflags, baselines, uris;
+    const char *farm_file;
+    unsigned slots; /* of each host; 0 for its cores */
     RunOptions run;
     Shard shard;
     unsigned format;

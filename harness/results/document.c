@@ -139,7 +139,7 @@ Json *document_own_results(size_t index, const void *document)
     return json_object_get(json_at(json_get(document, "results"), index));
 }
 
-void document_print(FILE *stream, const Json *head, DocumentSource source, const void *data)
+static void document_print(FILE *stream, const Json *head, DocumentSource source, const void *data)
 {
     struct json_object_iter field;
     Json *result;

@@ -29,5 +29,3 @@ bool document_save(const char *path, const Json *head, DocumentSource source, co
 
 /* The source for the results that a document has itself, which is its `data`. */
 Json *document_own_results(size_t index, const void *document);
-
-void document_print(FILE *stream, const Json *head, DocumentSource source, const void *data);

@@ -1,19 +1,27 @@
 #include "run/queue.h"
 
 typedef struct {
+    void *work;
+    double cost;
+} Item;
+
+typedef struct {
     GQueue waiting;
+    double cost;    /* of all that */
     unsigned slots; /* that are working on it */
 } Group;
 
 struct Queue {
     GMutex lock;
+    GCond changed;
     GPtrArray *groups;
     GHashTable *by_name;
+    unsigned taken; /* and not done */
 };
 
 static void group_free(void *data)
 {
-    g_queue_clear(&((Group *)data)->waiting);
+    g_queue_clear_full(&((Group *)data)->waiting, g_free);
     g_free(data);
 }
 
@@ -33,7 +41,7 @@ void queue_free(Queue *queue)
     g_free(queue);
 }
 
-void queue_add(Queue *queue, const char *name, void *work)
+void queue_add(Queue *queue, const char *name, void *work, double cost)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     Group *group = g_hash_table_lookup(queue->by_name, name);
@@ -42,40 +50,78 @@ void queue_add(Queue *queue, const char *name, void *work)
         g_ptr_array_add(queue->groups, group = g_new0(Group, 1));
         g_hash_table_insert(queue->by_name, g_strdup(name), group);
     }
-    g_queue_push_tail(&group->waiting, work);
+    g_queue_push_tail(&group->waiting, g_memdup2(&(Item){work, cost}, sizeof(Item)));
+    group->cost += cost;
+    g_cond_broadcast(&queue->changed);
+}
+
+static bool has_work_for(const Group *group, const Taker *taker)
+{
+    const Item *first = group && group->waiting.head ? group->waiting.head->data : NULL;
+
+    return first && (!taker->accepts || taker->accepts(first->work, taker->data));
 }
 
 /* Joining others costs a boot that a group of its own would have cost anyway. */
-static Group *neediest_group(const Queue *queue)
+static bool is_needier(const Group *group, const Group *other)
 {
-    Group *neediest = NULL;
-    double most = 0;
-
-    for (guint i = 0; i < queue->groups->len; i++) {
-        Group *group = queue->groups->pdata[i];
-        const double need = group->slots == 0 && group->waiting.length > 0
-                                ? (double)G_MAXUINT + group->waiting.length
-                                : (double)group->waiting.length / (group->slots + 1);
-
-        if (need > most) {
-            most = need;
-            neediest = group;
-        }
-    }
-    return neediest;
+    if ((group->slots == 0) != (other->slots == 0))
+        return group->slots == 0;
+    return group->cost / (group->slots + 1) > other->cost / (other->slots + 1);
 }
 
-void *queue_take(Queue *queue, void **place)
+static void move_to(Taker *taker, Group *group)
+{
+    if (taker->group)
+        ((Group *)taker->group)->slots--;
+    if ((taker->group = group))
+        group->slots++;
+}
+
+static bool find_group(const Queue *queue, Taker *taker)
+{
+    Group *neediest = NULL;
+
+    if (has_work_for(taker->group, taker))
+        return true;
+    for (guint i = 0; i < queue->groups->len; i++) {
+        Group *group = queue->groups->pdata[i];
+
+        if ((!neediest || is_needier(group, neediest)) && has_work_for(group, taker))
+            neediest = group;
+    }
+    move_to(taker, neediest);
+    return neediest != NULL;
+}
+
+void *queue_take(Queue *queue, Taker *taker, bool waits)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-    Group *group = *place;
 
-    if (!group || group->waiting.length == 0) {
-        if (group)
-            group->slots--;
-        if (!(*place = group = neediest_group(queue)))
+    while (!find_group(queue, taker)) {
+        if (!waits || queue->taken == 0)
             return NULL;
-        group->slots++;
+        g_cond_wait(&queue->changed, &queue->lock);
     }
-    return g_queue_pop_head(&group->waiting);
+    Group *group = taker->group;
+    g_autofree Item *item = g_queue_pop_head(&group->waiting);
+
+    group->cost -= item->cost;
+    queue->taken++;
+    return item->work;
+}
+
+void queue_done(Queue *queue)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+
+    if (--queue->taken == 0)
+        g_cond_broadcast(&queue->changed);
+}
+
+void queue_leave(Queue *queue, Taker *taker)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+
+    move_to(taker, NULL);
 }

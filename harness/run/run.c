@@ -19,6 +19,9 @@ static void work_clear(void *data)
 
     g_free(work->program);
     g_clear_error(&work->problem);
+    tally_clear(&work->tally);
+    g_free(work->machine_key);
+    g_free(work->boot_failure);
 }
 
 static TargetState *state_for(GHashTable *states, const Target *target, const RunOptions *options,
@@ -93,23 +96,35 @@ static void compile_all(Run *run, GArray *works)
     run->done = 0;
 }
 
+void work_enqueue(Work *work, Queue *queue)
+{
+    const Case *test = work->cell->test;
+    g_autofree char *group =
+        g_strdup_printf("%s %s %u %u %d %s", work->cell->target->name, test->cpu ? test->cpu : "",
+                        test->cpus, test->memory, test->has_counted_clock, test->project);
+
+    queue_add(queue, work->machine_key ? work->machine_key : group, work, work->cost);
+}
+
+static int compare_longest_first(const void *left, const void *right)
+{
+    const double one = ((const Work *)left)->cost, other = ((const Work *)right)->cost;
+
+    return (one < other) - (one > other);
+}
+
 static void run_all(Run *run, GArray *works)
 {
-    g_autoptr(GPtrArray) threads = g_ptr_array_new();
-
     for (guint i = 0; i < works->len; i++) {
         Work *work = &g_array_index(works, Work, i);
-        const Case *test = work->cell->test;
-        g_autofree char *group = g_strdup_printf(
-            "%s %s %u %u %d %s", work->cell->target->name, test->cpu ? test->cpu : "", test->cpus,
-            test->memory, test->has_counted_clock, test->project);
 
-        queue_add(run->queue, group, work);
+        work->cost =
+            timings_guess(run->options->timings, work->cell->name, work->cell->target->name);
     }
-    for (guint i = 0; i < MIN(run->options->jobs, works->len); i++)
-        g_ptr_array_add(threads, g_thread_new("slot", slot_work, run));
-    for (guint i = 0; i < threads->len; i++)
-        g_thread_join(threads->pdata[i]);
+    g_array_sort(works, compare_longest_first); /* which keeps the order of equals */
+    for (guint i = 0; i < works->len; i++)
+        work_enqueue(&g_array_index(works, Work, i), run->queue);
+    stations_work(run);
     progress_clear();
 }
 
@@ -131,15 +146,13 @@ ResultsStore *run_matrix(const Matrix *matrix, Json *plan, const RunOptions *opt
     g_autoptr(Compiler) compiler = compiler_new(options->cflags);
     g_autoptr(Queue) queue = queue_new();
     g_autoptr(GPtrArray) running = g_ptr_array_new();
-    g_autoptr(GHashTable) boot_failures =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Run run = {.options = options,
+               .targets = matrix->targets,
                .store = store,
                .compiler = compiler,
                .queue = queue,
                .total = works->len,
-               .running = running,
-               .boot_failures = boot_failures};
+               .running = running};
 
     ensure_images(matrix, states);
     compile_all(&run, works);

@@ -5,13 +5,14 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "results/cell.h"
-#include "results/tally.h"
 
 #include <string.h>
 
 typedef struct {
     Run *run;
+    Station *station; /* NULL for the one that ends what no host could do */
     Guest *guest;
+    bool must_move; /* the work in hand, to another host */
 } Slot;
 
 /* Called with the lock held. */
@@ -43,33 +44,45 @@ static char *rerun_command(const RunOptions *options, const Cell *cell)
                        looks_like_option ? " -- " : " ", selector, NULL);
 }
 
-/* A machine that has failed to boot twice is not tried again for every case. */
-static bool lease(Slot *slot, const Machine *machine, bool fresh, GError **error)
+/* A machine that has failed to boot twice is not tried again on that host. Sets `must_move` then,
+ * and if the host is lost. */
+static bool lease(Slot *slot, Work *work, const Machine *machine, bool fresh, GError **error)
 {
-    Run *run = slot->run;
+    Station *station = slot->station;
     g_autofree char *key = machine_key(machine);
 
     if (slot->guest && (fresh || !slot->guest->is_reusable || strcmp(slot->guest->key, key) != 0))
         g_clear_pointer(&slot->guest, guest_release);
     if (slot->guest)
         return true;
-    g_mutex_lock(&run->lock);
-    const char *known = g_hash_table_lookup(run->boot_failures, key);
-
-    g_mutex_unlock(&run->lock);
-    if (known)
-        return fail(error, ERROR_USAGE, "%s", known);
-    if ((slot->guest = guest_lease(run->options->backend, machine, fresh, error)) || !fresh)
-        return slot->guest != NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
-
-    if (!g_hash_table_contains(run->boot_failures, key))
-        g_hash_table_insert(run->boot_failures, g_steal_pointer(&key), g_strdup((*error)->message));
+    if (!station_boot_failure(station, key)) {
+        slot->guest = guest_lease(station->host->backend, machine, fresh, error);
+        if (slot->guest || interrupt_signal())
+            return slot->guest != NULL;
+        if ((slot->must_move = station_check_lost(station)) || !fresh)
+            return false;
+        station_note_boot_failure(station, key, (*error)->message);
+    }
+    g_free(work->machine_key);
+    g_free(work->boot_failure);
+    work->machine_key = g_strdup(key);
+    work->boot_failure = g_strdup(station_boot_failure(station, key));
+    slot->must_move = true;
     return false;
 }
 
-/* Sets `is_final` for an error that another attempt would only repeat. */
-static Json *make_attempt(Slot *slot, const Work *work, const Attempt *attempt, bool fresh,
+static Json *refuse_without_host(const Work *work, const Attempt *attempt)
+{
+    g_autofree char *reason =
+        g_strdup_printf("no host is left that can run %s", work->cell->target->name);
+
+    return attempt_not_run(attempt, VERDICT_ERROR,
+                           work->boot_failure ? work->boot_failure : reason);
+}
+
+/* Sets `is_final` for an error that another attempt would only repeat. Returns NULL if it was
+ * interrupted, or must move before it began. */
+static Json *make_attempt(Slot *slot, Work *work, const Attempt *attempt, bool fresh,
                           bool *is_final)
 {
     const Case *test = work->cell->test;
@@ -90,22 +103,31 @@ static Json *make_attempt(Slot *slot, const Work *work, const Attempt *attempt, 
     if (work->target->obstacle || work->problem)
         return attempt_not_run(attempt, VERDICT_ERROR,
                                work->problem ? work->problem->message : work->target->obstacle);
+    if (!slot->station)
+        return refuse_without_host(work, attempt);
     g_autoptr(Job) job = preparer_make_job(work->target->preparer, test, work->program, &error);
 
-    if (job && lease(slot, &job->machine, fresh, &error)) {
+    if (job && lease(slot, work, &job->machine, fresh, &error)) {
+        Json *result = attempt_run(attempt, job, slot->guest);
+
         *is_final = false;
-        return attempt_run(attempt, job, slot->guest);
+        slot->must_move =
+            json_has_text(result, "verdict", "error") && station_check_lost(slot->station);
+        work->losses += slot->must_move;
+        return result;
     }
     *is_final = error_is(error, ERROR_USAGE);
-    return error_is(error, ERROR_INTERRUPTED)
+    return slot->must_move || interrupt_signal()
                ? NULL
                : attempt_not_run(attempt, VERDICT_ERROR, error->message);
 }
 
-static bool wants_another(const RunOptions *options, const Tally *tally, const Json *latest)
+static bool wants_another(const RunOptions *options, const Work *work, const Json *latest)
 {
+    const Tally *tally = &work->tally;
+
     if (json_has_text(latest, "verdict", "error"))
-        return tally->errors <= options->error_retries;
+        return tally->errors - work->losses <= options->error_retries;
     if (options->repeat > 1)
         return tally->successes + tally->failures < options->repeat &&
                !(options->fails_fast && tally->failures > 0 &&
@@ -114,7 +136,7 @@ static bool wants_another(const RunOptions *options, const Tally *tally, const J
            tally->failures <= options->retries;
 }
 
-static Json *run_cell(Slot *slot, const Work *work, GError **error)
+static Json *run_cell(Slot *slot, Work *work, GError **error)
 {
     const RunOptions *options = slot->run->options;
     g_autofree char *rerun = rerun_command(options, work->cell);
@@ -123,27 +145,27 @@ static Json *run_cell(Slot *slot, const Work *work, GError **error)
                                                           : (Protocol)work->cell->test->protocol,
                        .results_directory = slot->run->store->directory,
                        .rerun = rerun,
-                       .host = options->backend->host,
+                       .host = slot->station ? slot->station->host->name : NULL,
                        .allows_flaky = options->allows_flaky || work->cell->test->flaky_reason};
-    g_auto(Tally) tally = {0};
+    Tally *tally = &work->tally;
 
     for (bool continues = true; continues;) {
         const bool is_retry =
-            tally.last && (options->repeat == 1 || json_has_text(tally.last, "verdict", "error"));
+            tally->last && (options->repeat == 1 || json_has_text(tally->last, "verdict", "error"));
         bool is_final;
 
-        attempt.number++;
+        attempt.number = tally->successes + tally->failures + tally->errors + 1;
         g_autoptr(Json) result = make_attempt(slot, work, &attempt, is_retry, &is_final);
 
         if (!result)
             return NULL;
-        tally_add(&tally, result);
-        if ((continues = !is_final && wants_another(options, &tally, result)))
+        tally_add(tally, result);
+        if ((continues = slot->must_move || (!is_final && wants_another(options, work, result))))
             json_set_bool(result, "continues", true);
-        if (!results_append(slot->run->store, result, error))
+        if (!results_append(slot->run->store, result, error) || slot->must_move)
             return NULL;
     }
-    Json *result = tally_conclude(&tally, options->repeat > 1);
+    Json *result = tally_conclude(tally, options->repeat > 1);
 
     if (options->baseline)
         baseline_judge(options->baseline, result);
@@ -177,17 +199,34 @@ static void end_work(Run *run, Work *work, const Json *result, GError *error)
     show_progress(run);
 }
 
-void *slot_work(void *data)
+/* A slot that waits for work to come back holds no guest. */
+static Work *take_work(Slot *slot, Taker *taker)
 {
-    Slot slot = {.run = data};
-    void *place = NULL;
+    Work *work = queue_take(slot->run->queue, taker, false);
 
-    for (Work *work; (work = queue_take(slot.run->queue, &place)) && begin_work(slot.run, work);) {
+    if (work)
+        return work;
+    g_clear_pointer(&slot->guest, guest_release);
+    return queue_take(slot->run->queue, taker, true);
+}
+
+void slot_work(Run *run, Station *station)
+{
+    Slot slot = {.run = run, .station = station};
+    Taker taker = {station ? station_accepts : NULL, station, NULL};
+    bool goes_on = true;
+
+    for (Work *work; goes_on && (work = take_work(&slot, &taker)); queue_done(run->queue)) {
+        if (!(goes_on = begin_work(run, work)))
+            continue;
         g_autoptr(GError) error = NULL;
         g_autoptr(Json) result = run_cell(&slot, work, &error);
 
-        end_work(slot.run, work, result, error);
+        end_work(run, work, result, error);
+        if (slot.must_move)
+            work_enqueue(work, run->queue);
+        slot.must_move = false;
     }
+    queue_leave(run->queue, &taker);
     g_clear_pointer(&slot.guest, guest_release);
-    return NULL;
 }

@@ -9,26 +9,6 @@
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
 
-static bool read_targets(Config *config, ConfigNode *node, void *field, GError **error)
-{
-    g_auto(GStrv) words = NULL;
-    GStrv *names = field;
-
-    if (!config_words(config, node, &words, error))
-        return false;
-    if (!*words)
-        return fail(error, ERROR_USAGE, "the list is empty");
-    g_autoptr(GPtrArray) targets = registry_select((const char *const *)words, error);
-
-    if (!targets)
-        return false;
-    g_strfreev(*names);
-    *names = g_new0(char *, targets->len + 1);
-    for (guint i = 0; i < targets->len; i++)
-        (*names)[i] = g_strdup(((const Target *)targets->pdata[i])->name);
-    return true;
-}
-
 static bool add_matches(const char *directory, const char *pattern, GStrvBuilder *paths,
                         GError **error)
 {
@@ -221,7 +201,7 @@ static bool read_kind(Config *config, ConfigNode *node, void *field, GError **er
 static bool read_expectation(Config *config, ConfigNode *node, void *field, GError **error)
 {
     static const ConfigKey keys[] = {
-        {"targets", read_targets, offsetof(Expectation, targets)},
+        {"targets", registry_read_names, offsetof(Expectation, targets)},
         {"verdict", read_verdict, offsetof(Expectation, verdict)},
         {"kind", read_kind, offsetof(Expectation, kind)},
         {"culprit", config_string, offsetof(Expectation, culprit)},
@@ -255,7 +235,7 @@ bool case_read(Case *test, Config *config, ConfigNode *node, GError **error)
         {"files", read_files, 0},
         {"env", read_environment, offsetof(Case, environment)},
         {"user", read_user, offsetof(Case, is_root)},
-        {"targets", read_targets, offsetof(Case, targets)},
+        {"targets", registry_read_names, offsetof(Case, targets)},
         {"cpu", config_string, offsetof(Case, cpu)},
         {"cpus", config_count, offsetof(Case, cpus)},
         {"memory", config_megabytes, offsetof(Case, memory)},

@@ -192,3 +192,23 @@ const Target *registry_for_abi(const ElfAbi *abi)
     }
     return NULL;
 }
+
+bool registry_read_names(Config *config, ConfigNode *node, void *field, GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    GStrv *names = field;
+
+    if (!config_words(config, node, &words, error))
+        return false;
+    if (!*words)
+        return fail(error, ERROR_USAGE, "the list is empty");
+    g_autoptr(GPtrArray) chosen = registry_select((const char *const *)words, error);
+
+    if (!chosen)
+        return false;
+    g_strfreev(*names);
+    *names = g_new0(char *, chosen->len + 1);
+    for (guint i = 0; i < chosen->len; i++)
+        (*names)[i] = g_strdup(((const Target *)chosen->pdata[i])->name);
+    return true;
+}
