@@ -97,8 +97,9 @@ static void write_finding(const GPtrArray *finding, const char *repository, GStr
     const char *rerun = json_get_text(account_witness(result), "rerun");
     const Place blamed = blamed_place(result);
     g_autofree char *file = blamed.file;
-    g_autofree char *path =
-        file ? repository_path(file, json_get_text(result, "origin"), repository) : NULL;
+    g_autofree char *path = file && !g_file_test(file, G_FILE_TEST_IS_DIR)
+                                ? repository_path(file, json_get_text(result, "origin"), repository)
+                                : NULL;
     g_autofree char *targets = overview_finding_targets(finding);
     g_autofree char *label = account_label(result);
     g_autofree char *title =

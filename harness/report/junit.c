@@ -64,6 +64,7 @@ static void write_verdict(const Report *report, const Json *result, const char *
     const Standing standing = account_standing(result);
     const bool is_flaky_pass =
         standing == STANDING_EXCUSED && json_has_text(result, "verdict", "pass");
+    const char *failure = standing == STANDING_ERROR ? "error" : "failure";
     g_autofree char *summary = account_summary(result);
     g_autoptr(GString) account = g_string_new(NULL);
 
@@ -77,11 +78,8 @@ static void write_verdict(const Report *report, const Json *result, const char *
     if (standing == STANDING_PASSED)
         write_stream(suite, "system-out", summary);
     else if (standing >= STANDING_FAILED || is_flaky_pass)
-        write_outcome(suite,
-                      is_flaky_pass                ? "flakyFailure"
-                      : standing == STANDING_ERROR ? "error"
-                                                   : "failure",
-                      account_verdict(result), summary, account->str);
+        write_outcome(suite, is_flaky_pass ? "flakyFailure" : failure, account_verdict(result),
+                      summary, account->str);
     else
         write_outcome(suite, "skipped", NULL, summary, account->str);
     if (standing >= STANDING_EXCUSED) {

@@ -16,7 +16,7 @@ enum {
     GRID_ROWS = 100,
     GRID_SIZE = 200 << 10,
     EXPLAINED = 25,
-    ACCOUNT_SIZE = 16 << 10,
+    ACCOUNT_SIZE = 12 << 10,
     LISTED_PROBLEMS = 20
 };
 

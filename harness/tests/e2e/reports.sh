@@ -24,6 +24,7 @@ test_points_and_expectations() {
 	expect_equal "$(sed -n 's/^:test-result: //p' driver.trs | xargs)" 'FAIL FAIL XFAIL SKIP FAIL PASS'
 	expect_in report.github '^::error file=archrig.yml,line=5,.*delete that'
 	expect_in report.github '^::error file=broken.c,line=3,'
+	expect_in report.github '^::error title=points on ppc32.*failed: b'
 	expect_equal "$(grep -c '^::error' report.github)" 3
 
 	run_cases 0 -t ppc32 known skipped fine
