@@ -56,11 +56,9 @@ static GPtrArray *record_all(Request *request, const GPtrArray *targets, GError 
 
 static void write_summary(const Request *request, const Profile *profile, GString *out)
 {
-    g_string_append_printf(out, "%s on %s: %" PRIu64 " sample%s, about %.1f million instructions",
-                           request->case_name, profile->target->name, profile->samples,
-                           text_plural(profile->samples),
-                           (double)(profile->samples + profile->lost) * profile->interval / 1e6);
-    if (profile->lost > 0)
+    g_string_append_printf(out, "%s on %s: %" PRIu64 " sample%s", request->case_name,
+                           profile->target->name, profile->samples, text_plural(profile->samples));
+    if (profile->lost * 100 > profile->samples + 100) /* every exit may lose one */
         g_string_append_printf(out, "; %" PRIu64 " more could not be taken", profile->lost);
     if (profile->samples < FEW_SAMPLES)
         g_string_append(out, "; too few to trust");
@@ -74,8 +72,9 @@ static void print_profiles(const Request *request, const GPtrArray *profiles)
 
     for (guint i = 0; i < profiles->len; i++)
         write_summary(request, profiles->pdata[i], out);
-    g_string_append(out, "This counts instructions, not cycles: QEMU models no caches or "
-                         "pipelines.\n");
+    g_string_append_printf(
+        out, "This counts instructions, not cycles: one sample in a little under %u.\n",
+        request->interval);
     if (profiles->len > 1)
         tables_compare(profiles, request->rows, out);
     else if (first->samples > 0)
