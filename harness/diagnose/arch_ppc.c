@@ -8,7 +8,8 @@ enum {
     R1 = 1,
     LR = 65,
     INSTRUCTION = 4,
-    SCANNED_BYTES = 4096
+    SCANNED_BYTES = 4096,
+    TIMER_VECTOR = 0x900
 };
 
 static const uint32_t BLR = 0x4e800020, BCTR = 0x4e800420, MFLR_R0 = 0x7c0802a6;
@@ -99,8 +100,11 @@ static bool read_monitor(const char *text, MonitorState *state)
 {
     Registers *registers = &state->registers;
     arch_monitor_value(text, "SRR0 ", 0, &state->interrupted_pc);
-    return arch_monitor_value(text, "NIP ", 0, &registers->pc) &&
-           arch_monitor_value(text, " LR ", 0, &registers->dwarf[LR]) &&
+    if (!arch_monitor_value(text, "NIP ", 0, &registers->pc))
+        return false;
+    if (registers->pc == TIMER_VECTOR) /* a real address, which has no symbol */
+        registers->pc = state->interrupted_pc;
+    return arch_monitor_value(text, " LR ", 0, &registers->dwarf[LR]) &&
            arch_monitor_value(text, "GPR00 ", 1, &registers->dwarf[R1]);
 }
 

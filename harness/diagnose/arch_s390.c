@@ -164,7 +164,11 @@ static bool step_signal(const Space *space, Registers *registers)
 static bool read_monitor(const char *text, MonitorState *state)
 {
     Registers *registers = &state->registers;
+    const uint64_t takes_external_interrupts = UINT64_C(1) << 56;
+    uint64_t mask = 0;
 
+    arch_monitor_value(text, "PSW=mask ", 0, &mask);
+    state->is_in_trap = !(mask & takes_external_interrupts);
     return arch_monitor_value(text, " addr ", 0, &registers->pc) &&
            arch_monitor_value(text, "R14=", 0, &registers->dwarf[R14]) &&
            arch_monitor_value(text, "R15=", 0, &registers->dwarf[R15]);
@@ -182,6 +186,7 @@ const Arch arch_s390x = {
     .link_register = R14,
     .stack_bias = LEAST_FRAME, /* unwind tables count from above the area that a callee may use */
     .callee_saved = 0x3fc0,
+    .passes_illegal_instruction = true,
     .objdump_machine = "s390:64-bit",
     .call_pattern = "^(brasl?|basr?)\\b",
     .indirect_jump_pattern = "^br %r([0-9]|1[0-3])$",

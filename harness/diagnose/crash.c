@@ -51,6 +51,16 @@ static Signal read_signal(const SceneThread *thread)
     return signal;
 }
 
+uint64_t crash_correct_pc(const SceneThread *thread, uint64_t pc)
+{
+    const Signal signal = read_signal(thread);
+    const bool has_passed =
+        thread->process->space->arch->passes_illegal_instruction && signal.is_fault &&
+        (strcmp(signal.name, "SIGILL") == 0 || strcmp(signal.name, "SIGFPE") == 0);
+
+    return has_passed ? signal.address : pc;
+}
+
 static const char *name_code(const Signal *signal)
 {
     static const struct {

@@ -34,4 +34,7 @@ void progress_diagnose(SceneThread *thread, const Frame *blamed, const Pace *pac
 
 /* The thread that got the fatal signal, or NULL. */
 SceneThread *crash_find_thread(const Scene *scene);
+
+/* The instruction that the thread is to be shown at, given its program counter. */
+uint64_t crash_correct_pc(const SceneThread *thread, uint64_t pc);
 void crash_diagnose(SceneThread *thread, Json *diagnosis);

@@ -1,5 +1,6 @@
 #include "diagnose/scene.h"
 
+#include "diagnose/finding.h"
 #include "diagnose/waits.h"
 
 #include <string.h>
@@ -103,11 +104,13 @@ static GArray *final_stack(SceneThread *thread, unsigned most)
     Registers registers;
 
     if ((set && arch_read_registers(space, set->str, set->len, &registers)) ||
-        (samples->len == 0 && registers_from_proc(thread, &registers)))
+        (samples->len == 0 && registers_from_proc(thread, &registers))) {
+        registers.pc = crash_correct_pc(thread, registers.pc);
         stack = unwind(space, &registers, most);
-    else if (samples->len > 0)
+    } else if (samples->len > 0) {
         stack =
             scene_unwind_sample(thread->process, &g_array_index(samples, Sample, samples->len - 1));
+    }
     return stack ? stack : g_array_new(FALSE, FALSE, sizeof(Activation));
 }
 
