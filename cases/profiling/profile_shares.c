@@ -8,7 +8,7 @@
 
 enum {
     ROUNDS = 2,
-    UNIT = 40000,
+    UNIT = 60000,
     TOLERANCE = 3
 };
 
@@ -41,6 +41,7 @@ int main(void)
 
     tap_ok(in_both >= sample_count * 95 / 100, "%d of %d samples are in the two functions", in_both,
            sample_count);
-    tap_ok(fabs(share - 75) <= TOLERANCE, "the one with 75%% of the work has %.1f%% of them", share);
+    tap_ok(fabs(share - 75) <= TOLERANCE, "the one with 75%% of the work has %.1f%% of them",
+           share);
     return tap_done();
 }

@@ -13,6 +13,8 @@ static inline uintptr_t thread_register(void)
     __asm__ volatile("mr %0, 2" : "=r"(value));
 #elif defined(__sparc__)
     __asm__ volatile("mov %%g7, %0" : "=r"(value));
+#elif defined(__s390x__)
+    __asm__ volatile("ear %0, %%a0; sllg %0, %0, 32; ear %0, %%a1" : "=d"(value));
 #elif defined(__x86_64__)
     __asm__ volatile("mov %%fs:0, %0" : "=r"(value)); /* the block starts with its own address */
 #elif defined(__i386__)
