@@ -89,8 +89,9 @@ $(BUILD)/checked/%.o: harness/%.c Makefile
 $(BUILD)/checked/libarchrig.a: $(filter-out %/cli/main.o,$(CHECKED_OBJECTS))
 	rm -f $@ && $(AR) qcs $@ $^
 
+# The sanitizer wraps the XDR functions that libvirt uses, and looks for them only at start-up.
 $(BUILD)/archrig-checked: $(CHECKED_OBJECTS)
-	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES)
+	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES) $(if $(MODULE),-Xlinker --no-as-needed -l:libtirpc.so.3)
 
 $(BUILD)/tests/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libarchrig.a
 	@mkdir -p $(@D)
