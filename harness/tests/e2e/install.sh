@@ -41,6 +41,12 @@ test_package_and_clone_work_without_the_checkout() {
 		RESULTS=$SCRATCH/home/results
 		expect_status 0 as_stranger "$prefix/bin/archrig" run -t ppc32 --results "$RESULTS"
 		expect_results mine '.verdict == "pass" and .tests.passed == 1'
+		if [[ -e $ROOT/build/archrig-libvirt.so ]]; then
+			# Only libvirt, once loaded, can miss this socket.
+			expect_status 1 as_stranger "$prefix/bin/archrig" doctor -t ppc32 \
+				--connect "qemu+unix:///system?socket=$SCRATCH/absent"
+			expect_in "$OUT" 'Failed to connect socket'
+		fi
 	done
 }
 
