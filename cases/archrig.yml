@@ -15,7 +15,7 @@ cases:
     source: tls/tls_inline.c
     cflags: -DTWIN_NO_BIAS
     expect:
-      targets: [ppc32, ppc64, ppc64-970, ppc32-970]
+      targets: [ppc32, ppc64, ppc64-970, ppc32-970, ppc64le]
       reason: PowerPC's thread register points 0x7000 bytes into the block
   tls_models:
     libraries: {libplugin.so: tls/plugin.c}
@@ -24,7 +24,7 @@ cases:
   tls_spr259:
     cpus: 2
     # QEMU's SPARC machine has one CPU.
-    targets: &multiprocessors [ppc32, ppc64, x86, ppc64-970, ppc32-970, s390x]
+    targets: &multiprocessors [ppc32, ppc64, x86, ppc64-970, ppc32-970, s390x, ppc64le]
 
   # Timebase
   timebase_frequency:
@@ -43,7 +43,7 @@ cases:
     cflags: -DTWIN_CPU_CLOCK
     clock: counted
     expect:
-      targets: [ppc64, ppc64-970, ppc32-970, s390x]
+      targets: [ppc64, ppc64-970, ppc32-970, s390x, ppc64le]
       verdict: fail
       reason: the counter does not run at the processor's frequency
   timebase_carry:
@@ -71,7 +71,7 @@ cases:
     source: type_profile/type_profile.c
     cflags: -DTWIN_TRUNCATED
     expect:
-      targets: [ppc32, ppc64, sparcv9, ppc64-970, ppc32-970, sparcv8plus, s390x]
+      targets: [ppc32, ppc64, sparcv9, ppc64-970, ppc32-970, sparcv8plus, s390x, ppc64le]
       verdict: fail
       reason: a load holds 13 bits of offset on SPARC, 16 on PowerPC and 20 on IBM Z
   type_profile_threads:
@@ -141,7 +141,7 @@ cases:
     source: portability/char_sign.c
     cflags: -DTWIN_PLAIN
     expect:
-      targets: [ppc32, ppc64, ppc64-970, ppc32-970, s390x]
+      targets: [ppc32, ppc64, ppc64-970, ppc32-970, s390x, ppc64le]
       verdict: fail
       reason: plain char is unsigned, so -1 becomes 255
   page_size:
@@ -150,7 +150,7 @@ cases:
     source: portability/page_size.c
     cflags: -DTWIN_4096
     expect:
-      targets: [ppc64, sparcv9, ppc64-970, ppc32-970, sparcv8plus]
+      targets: [ppc64, sparcv9, ppc64-970, ppc32-970, sparcv8plus, ppc64le]
       verdict: fail
       reason: pages are larger than 4096 bytes
   atomics64:
@@ -191,7 +191,7 @@ cases:
     source: portability/signal_stack.c
     cflags: -DTWIN_FIXED_SIZE
     expect:
-      - targets: [ppc64, ppc64-970, ppc32-970]
+      - targets: [ppc64, ppc64-970, ppc32-970, ppc64le]
         verdict: fail
         reason: the kernel refuses a stack too small for its frame
       - targets: x86
