@@ -45,6 +45,7 @@ start_host() {
 	unshare "${NAMESPACES[@]}" "${network[@]}" "$ROOT/harness/tests/e2e/lib/farm-host.sh" \
 		"$home" "$kind" "${*:3}" "$(realpath "$IMAGES")" "$SCRATCH" >"$home/log" 2>&1 </dev/null &
 	HOST_PID[$name]=$!
+	disown
 	until [[ -S $home/run/libvirt/libvirt-sock ]] && on_host "$name" uri >/dev/null 2>&1; do
 		if ((SECONDS > deadline)) || ! kill -0 "${HOST_PID[$name]}"; then
 			cat "$home/log" >&2
@@ -69,7 +70,9 @@ kill_host() {
 	local first
 	first=$(pgrep -P "${HOST_PID[$1]}") || return 0
 	kill -KILL "$first"
-	wait "${HOST_PID[$1]}" 2>/dev/null || true
+	while kill -0 "${HOST_PID[$1]}" 2>/dev/null; do
+		sleep 0.05
+	done
 }
 
 stop_hosts() {
