@@ -4,7 +4,7 @@ VERSION := 0.1.0
 BUILD := build
 
 # From the lowest up. A folder includes only from those before it, which `make lint` checks.
-LAYERS := wire base target image tap diagnose guest farm job suite results report run exec profile cli
+LAYERS := wire base target image tap diagnose guest farm job suite results report run exec profile replay cli
 PACKAGES := glib-2.0 json-c yaml-0.1 libdw libelf
 
 CFLAGS ?= -O2 -g

@@ -9,7 +9,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 building=(gcc make libc6-dev pkg-config libglib2.0-dev libjson-c-dev libyaml-dev libdw-dev
-	libelf-dev libiberty-dev libxxhash-dev libvirt-dev)
+	libelf-dev libiberty-dev libxxhash-dev libarchive-dev libvirt-dev)
 images=(bc bison flex cpio xz-utils bzip2 dpkg-dev)
 projects=(cmake meson ninja-build git g++)
 # Without libvirt-daemon-system and its services: tests start their own daemons.

@@ -46,7 +46,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBFULLNAME:-The archrig developers} <${DEBEMAIL:-archrig@example.invalid}>
 Installed-Size: $(du -sk --apparent-size "$tree/usr" | cut -f1)
-Depends: $(commas <<<"$libraries"$'\n'"$default")
+Depends: $(commas <<<"$libraries"$'\n'"$default"), libarchive13
 Recommends: $(commas <<<"$images")
 Suggests: $({
 	printf '%s\n' cmake meson ninja-build gdb-multiarch bash-completion

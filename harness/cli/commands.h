@@ -5,7 +5,8 @@
 #include "target/target.h"
 
 extern const CliCommand command_run, command_report, command_exec, command_shell, command_profile,
-    command_targets, command_images, command_guests, command_toolchain, command_doctor;
+    command_hunt, command_replay, command_bundle, command_targets, command_images, command_guests,
+    command_toolchain, command_doctor;
 
 /* For a command that works on one target. `words` are the values of --target. */
 const Target *commands_one_target(const char *const *words, GError **error);

@@ -10,8 +10,9 @@
 #include <string.h>
 
 static const CliCommand *const commands[] = {
-    &command_run,     &command_report, &command_exec,   &command_shell,     &command_profile,
-    &command_targets, &command_images, &command_guests, &command_toolchain, &command_doctor,
+    &command_run,    &command_report,    &command_exec,   &command_shell,   &command_profile,
+    &command_hunt,   &command_replay,    &command_bundle, &command_targets, &command_images,
+    &command_guests, &command_toolchain, &command_doctor,
 };
 
 static void show_usage(FILE *stream)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/report.h"
+#include "suite/case.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -169,6 +170,15 @@ bool option_seconds(const char *value, void *field, GError **error)
 bool option_megabytes(const char *value, void *field, GError **error)
 {
     return text_parse_megabytes(value, field, error);
+}
+
+bool option_protocol(const char *value, void *field, GError **error)
+{
+    unsigned protocol = PROTOCOL_AUTO;
+    const bool is_valid = text_parse_choice(value, protocol_names, &protocol, error);
+
+    *(int *)field = (int)protocol;
+    return is_valid;
 }
 
 bool option_format(const char *value, void *field, GError **error)

@@ -44,6 +44,7 @@ bool option_words(const char *value, void *field, GError **error);   /* GStrv; a
 bool option_count(const char *value, void *field, GError **error);   /* unsigned */
 bool option_seconds(const char *value, void *field, GError **error); /* double */
 bool option_megabytes(const char *value, void *field, GError **error); /* unsigned */
+bool option_protocol(const char *value, void *field, GError **error);  /* int */
 bool option_format(const char *value, void *field, GError **error);    /* unsigned */
 
 /* Options have one spelling everywhere. */
@@ -63,6 +64,10 @@ bool option_format(const char *value, void *field, GError **error);    /* unsign
      "MODEL",     "QEMU's processor model, in place of the target's",                             \
      option_text, &(overrides)->cpu,                                                              \
      true},                                                                                       \
+        {"kernel",    0,                                                                          \
+         "PATH",      "a kernel image of your own, or a source tree to build",                    \
+         option_text, &(overrides)->kernel,                                                       \
+         true},                                                                                   \
         {"cpus", 0, "N", "processors in the guest", option_count, &(overrides)->cpus, true},      \
         {"memory",                                                                                \
          0,                                                                                       \

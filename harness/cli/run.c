@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "base/text.h"
+#include "cli/conclude.h"
 #include "cli/run_request.h"
 #include "report/report.h"
 #include "results/cell.h"
@@ -98,19 +99,18 @@ static int carry_out(const RunRequest *request, GError **error)
         progress_say("no case failed in that run, so there is nothing to run again");
         return EXIT_AS_EXPECTED;
     }
-    if (!select_and_run(request, &store, error))
+    if ((request->wants_gdb && !conclude_check_gdb(error)) ||
+        !select_and_run(request, &store, error))
         return EXIT_ERRORS;
     if (!store)
         return EXIT_AS_EXPECTED;
-    g_autoptr(Json) results = results_finish(store, error);
+    g_autoptr(Json) results = conclude_report(store, request->format, true, error);
     g_autoptr(GError) trouble = NULL;
 
     if (!results)
         return EXIT_ERRORS;
-    report_write(request->format,
-                 &(Report){results, store->directory, progress_is_terminal(stdout),
-                           progress_wants_colour(stdout), true},
-                 stdout);
+    if (request->wants_gdb)
+        conclude_in_gdb(store, results);
     if (request->kept_runs > 0 && !results_prune(request->kept_runs, &trouble))
         progress_say("%s", trouble->message);
     return request->is_bisecting ? status_for_bisect(results) : results_exit_status(results);

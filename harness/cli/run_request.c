@@ -10,15 +10,6 @@ enum {
     MAX_REPEAT = 1000 * 1000
 };
 
-static bool read_protocol(const char *value, void *field, GError **error)
-{
-    unsigned protocol = PROTOCOL_AUTO;
-    const bool is_valid = text_parse_choice(value, protocol_names, &protocol, error);
-
-    *(int *)field = (int)protocol;
-    return is_valid;
-}
-
 static bool read_retries(const char *value, void *field, GError **error)
 {
     RunOptions *run = field;
@@ -54,7 +45,7 @@ static bool parse(char **arguments, RunRequest *request, GError **error)
          option_count, &request->slots, false},
         {"timeout", 0, "SECONDS", "the limit for every case (default: its own, or 30)",
          option_seconds, &run->overrides.timeout, true},
-        {"protocol", 0, "NAME", "judge by tap, by exit status, or auto", read_protocol,
+        {"protocol", 0, "NAME", "judge by tap, by exit status, or auto", option_protocol,
          &run->protocol, true},
         {"cflags", 0, "FLAGS", "more flags for compiling sources, such as -static", option_words,
          &request->cflags, true},
@@ -81,6 +72,8 @@ static bool parse(char **arguments, RunRequest *request, GError **error)
          &request->shard, false},
         {"list", 0, NULL, "print each target and case, and run nothing", option_flag,
          &request->is_listing, false},
+        {"gdb", 0, NULL, "then open gdb on the first program that hung or crashed", option_flag,
+         &request->wants_gdb, false},
         {"bisect", 0, NULL, "exit with 125 if this commit cannot be tested", option_flag,
          &request->is_bisecting, false},
         {"keep", 0, "N", "afterwards, remove all but the newest N runs from results/", option_count,

@@ -14,7 +14,7 @@ typedef struct {
     Shard shard;
     unsigned format;
     unsigned kept_runs; /* or 0 for all */
-    bool is_listing, is_bisecting;
+    bool is_listing, is_bisecting, wants_gdb;
 
     /* Of a rerun. */
     bool reruns_latest;

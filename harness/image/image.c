@@ -288,6 +288,12 @@ bool image_ensure(const Image *image, GError **error)
 
     if (has_initramfs && has_kernel)
         return true;
+    if (!has_kernel && image->own_kernel && !g_file_test(image->own_kernel, G_FILE_TEST_IS_DIR))
+        return recipe_make(&(Recipe){image->kernel_directory, "a copy of your kernel",
+                                     "own-kernel.sh",
+                                     (const char *const[]){image->own_kernel, NULL}},
+                           error) &&
+               image_ensure(image, error);
     /* An imported kernel needs no kernel tools. The quick part comes first, since it is the one
      * that needs the network. */
     return (has_kernel ? target_check_compiler(image->target, false, error) &&

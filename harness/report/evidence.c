@@ -217,7 +217,10 @@ char *evidence_gdb_command(const Json *diagnosis, const char *directory)
     g_autofree char *sysroot = g_strconcat("set sysroot ", directory, "/sysroot", NULL);
     g_autofree char *program = g_build_filename(directory, relative, NULL);
     g_autofree char *core = g_build_filename(directory, "core", NULL);
+    g_autofree char *sources = g_build_filename(directory, "sysroot/sources", NULL);
+    /* A replay keeps the bundle's sources there. */
+    const char *source_option = g_file_test(sources, G_FILE_TEST_IS_DIR) ? "-d" : NULL;
 
-    return text_shell_command(
-        (const char *const[]){"gdb-multiarch", "-q", "-iex", sysroot, program, core, NULL});
+    return text_shell_command((const char *const[]){"gdb-multiarch", "-q", "-iex", sysroot, program,
+                                                    core, source_option, sources, NULL});
 }

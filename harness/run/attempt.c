@@ -233,6 +233,9 @@ static Json *conclude(const Attempt *attempt, Recorder *recorder, Outcome *outco
         json_set_integer(diagnosis, "unflushed_bytes", (int64_t)unflushed->len);
     Json *result = make_result(attempt, verdict, reason, diagnosis);
 
+    g_autofree char *digest = job_digest(outcome->job);
+
+    json_set_text(result, "job", digest);
     json_set_number(result, "seconds", outcome->seconds);
     json_set(result, "tests", tests_to_json(tap));
     if (outcome->end == JOB_SIGNALLED)

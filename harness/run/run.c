@@ -32,7 +32,7 @@ static TargetState *state_for(GHashTable *states, const Target *target, const Ru
     if (state)
         return state;
     g_hash_table_insert(states, target->name, state = g_new0(TargetState, 1));
-    if (!(state->image = image_locate(target, error)))
+    if (!(state->image = overrides_locate_image(&options->overrides, target, error)))
         return NULL;
     state->preparer = preparer_new(state->image, &options->overrides);
     return state;

@@ -30,6 +30,8 @@ typedef struct {
     GPtrArray *pass_patterns, *fail_patterns, *skip_patterns; /* of GRegex, or NULL */
 } Rules;
 
+#define RULES_PATTERN_FLAGS (G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY | G_REGEX_RAW)
+
 /* Patterns apply to stdout and stderr together. */
 static inline bool rules_read_output(const Rules *rules)
 {

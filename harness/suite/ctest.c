@@ -20,8 +20,7 @@ static GRegex *translate_pattern(const char *pattern)
         }
         g_string_append_c(translated, *next);
     }
-    return g_regex_new(translated->str, G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY | G_REGEX_RAW, 0,
-                       NULL);
+    return g_regex_new(translated->str, RULES_PATTERN_FLAGS, 0, NULL);
 }
 
 static GPtrArray *read_patterns(Case *test, const char *property, const char *const *texts)
