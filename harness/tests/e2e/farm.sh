@@ -42,8 +42,9 @@ has_finished_on() {
 	grep -q "\"host\":\"$1\"" "$RESULTS/attempts.jsonl"
 }
 
-has_no_domain() {
-	[[ $(on_host "$1" list --all --name) != *archrig* ]] && ! host_processes "$1" qemu-system
+# has_only HOST DOMAIN: which is not running; the name may be empty.
+has_only() {
+	[[ $(on_host "$1" list --all --name | xargs) == "$2" ]] && ! host_processes "$1" qemu-system
 }
 
 findings() {
@@ -73,7 +74,7 @@ test_doctor_boots_every_default_target() {
 	host near session ppc ppc64 sparc64 i386 x86_64
 	expect_status 0 archrig-checked doctor --connect "${HOST_URI[near]}"
 	expect_equal "$(grep -c '^ok .*: a guest boots' "$OUT")" 5
-	has_no_domain near
+	has_only near ''
 }
 
 test_the_system_daemon() {
@@ -156,10 +157,7 @@ test_nothing_outlives_the_client_and_nothing_else_is_touched() {
 	expect_in <(on_host far dumpxml archrig-2) 'archrig:guest'
 	expect_equal "$(on_host far list --transient --name | sort | xargs)" 'archrig-2 archrig-3'
 	kill -KILL "$RUN"
-	only_theirs() {
-		[[ $(on_host far list --all --name | xargs) == archrig-1 ]] && ! host_processes far qemu-system
-	}
-	await only_theirs
+	await has_only far archrig-1
 	diff before.xml <(on_host far dumpxml archrig-1)
 
 	# Images go up once, unless one is incomplete.
