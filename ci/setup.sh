@@ -67,7 +67,7 @@ test)
 	add_targets all
 	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
 		time "${farm[@]}" openssh-server openssh-client iproute2
-		libcmocka-dev bats automake chromium chromium-driver curl libxml2-utils cmark-gfm man-db)
+		libcmocka-dev bats automake golang-go chromium chromium-driver curl libxml2-utils cmark-gfm man-db)
 	;;
 bench)
 	add_targets default

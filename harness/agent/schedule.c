@@ -12,7 +12,7 @@ enum {
     LONG_TURN_ODDS = 8,
     LONG_TURN_FACTOR = 64,
     MEDDLING_FACTOR = 8, /* after that many usual lengths, a try is left to finish in peace */
-    OVERDUE_FACTOR = 50,
+    OVERDUE_FACTOR = 20,
     LEAST_OVERDUE_NS = NS_PER_SECOND / 2,
     NEWEST_THREADS = 32,
 };
@@ -42,7 +42,7 @@ void schedule_start(const WireJob *job)
     random_state = job->schedule_seed;
     favourite = 0;
     due_ns = end_ns = 0;
-    if (job->schedule_seed == 0)
+    if (job->schedule_seed == 0 || history->usual_ns == 0)
         return;
     /* Few switches find bugs that need a thread held up for long, and many find narrow windows. */
     mean_gap_ns = (history->usual_ns >> (1 + random_below(MOST_SWITCHES_LOG2))) + LEAST_GAP_NS;

@@ -9,8 +9,10 @@
 /* Once, at boot. */
 void schedule_init(void);
 
-/* A seed of 0 leaves the job alone, and its duration sets the scale for the later tries. */
+/* Tries are left alone until one has ended by itself, whose duration sets the scale. */
 void schedule_start(const WireJob *job);
+
+/* Only for a try that ended by itself. */
 void schedule_finish(uint64_t elapsed_ns);
 
 /* When to call schedule_step() next, or 0. */

@@ -195,7 +195,8 @@ WireExit watch_job(const WireJob *job)
     snprintf(detail, sizeof detail, "%s", exit.detail);
     exit.detail = detail;
     exit.elapsed_ns = monotonic_ns() - start_ns;
-    schedule_finish(exit.elapsed_ns);
+    if (exit.kind != WIRE_EXIT_STOPPED)
+        schedule_finish(exit.elapsed_ns);
     profiler_stop();
     exit.guest_reusable = children_end_all();
     exit.unread_input = streams_unread_input();

@@ -59,27 +59,18 @@ bool option_format(const char *value, void *field, GError **error);    /* unsign
             format, false                                                                         \
     }
 
-#define OPTIONS_MACHINE(overrides)                                                                \
-    {"cpu",       0,                                                                              \
-     "MODEL",     "QEMU's processor model, in place of the target's",                             \
-     option_text, &(overrides)->cpu,                                                              \
-     true},                                                                                       \
-        {"kernel",    0,                                                                          \
-         "PATH",      "a kernel image of your own, or a source tree to build",                    \
-         option_text, &(overrides)->kernel,                                                       \
-         true},                                                                                   \
-        {"cpus", 0, "N", "processors in the guest", option_count, &(overrides)->cpus, true},      \
-        {"memory",                                                                                \
-         0,                                                                                       \
-         "SIZE",                                                                                  \
-         "memory of the guest, such as 1G",                                                       \
-         option_megabytes,                                                                        \
-         &(overrides)->memory,                                                                    \
-         true},                                                                                   \
-    {                                                                                             \
-        "aslr", 0, NULL, "randomise addresses, which is slower", option_flag, &(overrides)->aslr, \
-            true                                                                                  \
-    }
+/* clang-format off */
+#define OPTIONS_MACHINE(overrides) \
+    {"cpu", 0, "MODEL", "QEMU's processor model, in place of the target's", option_text, \
+     &(overrides)->cpu, true}, \
+    {"cpus", 0, "N", "processors in the guest", option_count, &(overrides)->cpus, true}, \
+    {"memory", 0, "SIZE", "memory of the guest, such as 1G", option_megabytes, \
+     &(overrides)->memory, true}, \
+    {"aslr", 0, NULL, "randomise addresses, which is slower", option_flag, \
+     &(overrides)->aslr, true}, \
+    {"kernel", 0, "PATH", "a kernel image of your own, or a source tree to build", option_text, \
+     &(overrides)->kernel, true}
+/* clang-format on */
 
 #define OPTION_CONNECT(list, help)                          \
     {                                                       \

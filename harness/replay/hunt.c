@@ -16,6 +16,8 @@ enum {
     GUEST_SECONDS_PER_BOOT = 24
 };
 enum {
+    TRIAL_LIMIT_SECONDS = 4,
+    TRIAL_TRIES = 4,
     PLAIN_PROGRESS_SECONDS = 10
 };
 
@@ -28,7 +30,7 @@ typedef struct {
     unsigned workers, boots;
     uint64_t begun, finished;
     int64_t shown_us;
-    bool is_over;
+    bool is_over, needs_full_limit;
     Json *result;  /* the finding, or the latest healthy try */
     char *scratch; /* where its files are */
     Specimen *found;
@@ -94,14 +96,46 @@ static void end_try(Hunt *hunt, Json *result, const char *scratch, Specimen **sp
     show_rate(hunt);
 }
 
+/* The agent knows a stuck try by how long the healthy ones took, so until one has ended it can only
+ * wait out the limit. Hence a short limit at first, at which a try proves nothing. */
+static Specimen *make_specimen(Hunt *hunt, uint64_t seed, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hunt->lock);
+    const HuntRequest *request = hunt->request;
+    Job job = *request->single->job;
+
+    if (!hunt->needs_full_limit)
+        job.limit = MIN(job.limit, TRIAL_LIMIT_SECONDS);
+    return specimen_new(request->single->cell, request->protocol, &job, seed, MOST_TRIES_PER_BOOT,
+                        error);
+}
+
+static bool is_inconclusive(const Hunt *hunt, const Specimen *specimen, const Json *result)
+{
+    return specimen->job->limit < hunt->request->single->job->limit &&
+           !specimen_ended_guest(result) &&
+           (json_has_text(result, "verdict", "hang") ||
+            json_has_text(result, "verdict", "timeout")) &&
+           json_get_number(result, "seconds") >= specimen->job->limit;
+}
+
+/* Returns whether the short limit is still worth another try. */
+static bool disregard_try(Hunt *hunt, unsigned index)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hunt->lock);
+
+    hunt->begun--;
+    hunt->needs_full_limit |= index + 1 >= TRIAL_TRIES;
+    return !hunt->needs_full_limit;
+}
+
 static bool search_one_boot(Hunt *hunt, uint64_t seed, const char *scratch, GError **error)
 {
-    const HuntRequest *request = hunt->request;
-    /* A guest that has run a job as root is not to be trusted with another. */
-    const unsigned tries = request->single->job->flags & WIRE_JOB_ROOT ? 2 : MOST_TRIES_PER_BOOT;
-    g_autoptr(Specimen) specimen = specimen_new(request->single->cell, request->protocol,
-                                                request->single->job, seed, tries, error);
+    g_autoptr(Specimen) specimen = make_specimen(hunt, seed, error);
     g_autoptr(Guest) guest = specimen ? specimen_boot(specimen, error) : NULL;
+    /* What root has done to a guest cannot be seen, and must not build up. */
+    const unsigned tries =
+        hunt->request->single->job->flags & WIRE_JOB_ROOT ? TRIAL_TRIES : MOST_TRIES_PER_BOOT;
     double guest_seconds = 0;
 
     for (unsigned i = 0; guest && specimen && i < tries; i++) {
@@ -112,7 +146,10 @@ static bool search_one_boot(Hunt *hunt, uint64_t seed, const char *scratch, GErr
 
         specimen->last_try = i;
         guest_seconds += json_get_number(result, "seconds");
-        end_try(hunt, result, scratch, &specimen);
+        if (!is_inconclusive(hunt, specimen, result))
+            end_try(hunt, result, scratch, &specimen);
+        else if (!disregard_try(hunt, i))
+            break;
     }
     return guest != NULL;
 }

@@ -12,12 +12,14 @@ ResultsStore *keep_open(const Cell *cell, const char *directory, GError **error)
     g_autoptr(GPtrArray) targets =
         registry_select((const char *const[]){cell->target->name, NULL}, error);
     g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(Cell));
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
     const char *const none[] = {NULL};
     const Selection selection = {
         .arguments = cell->test->selector ? (const char *const *)cell->test->selector : none,
         .targets = targets,
         .are_targets_chosen = true};
-    Matrix matrix = {.cells = g_array_append_vals(cells, cell, 1), .targets = targets};
+    Matrix matrix = {
+        .cells = g_array_append_vals(cells, cell, 1), .targets = targets, .patterns = patterns};
     g_autoptr(Json) plan =
         targets ? plan_make(&matrix,
                             &(Scope){.selection = &selection, .options = none, .repeat = 1}, error)

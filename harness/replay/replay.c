@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "replay/record.h"
 
-/* The tries before the one that matters set the guest's state. One that goes wrong ends it. */
+/* The tries before the one that matters only bring the guest into its state. */
 static Json *follow_to_last(const Specimen *specimen, const char *scratch, const char *rerun,
                             unsigned *reached, GError **error)
 {
@@ -17,7 +17,7 @@ static Json *follow_to_last(const Specimen *specimen, const char *scratch, const
 
         if (!result)
             interrupt_check(error);
-        if (*reached == specimen->last_try || !json_has_text(result, "verdict", "pass"))
+        if (!result || *reached == specimen->last_try || specimen_ended_guest(result))
             return g_steal_pointer(&result);
     }
     return NULL;

@@ -84,6 +84,12 @@ void specimen_free(Specimen *specimen)
     g_free(specimen);
 }
 
+bool specimen_ended_guest(const Json *result)
+{
+    return json_has_text(result, "verdict", "error") ||
+           json_has_text(json_get(result, "diagnosis"), "kind", "kernel");
+}
+
 char *specimen_store_name(const WireHash *hash)
 {
     GString *name = g_string_new(NULL);

@@ -25,5 +25,8 @@ Guest *specimen_boot(const Specimen *specimen, GError **error);
 Json *specimen_follow(const Specimen *specimen, Guest *guest, const char *directory,
                       const char *rerun);
 
+/* Whether no try can follow the one with this result. */
+bool specimen_ended_guest(const Json *result);
+
 /* A content's name in the guest's store. */
 char *specimen_store_name(const WireHash *hash);
