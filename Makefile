@@ -28,7 +28,7 @@ MODULE_SOURCES := $(wildcard harness/farm/libvirt/*.c) \
 MAKEFLAGS += --no-print-directory
 PARALLEL = $(MAKE) -s -j$$(nproc)
 
-.PHONY: all run test test-programs lint format bench real-suites clean print-%
+.PHONY: all run gate test test-programs lint format bench real-suites clean print-%
 .SECONDARY:
 
 all: $(BUILD)/archrig $(MODULE)
@@ -36,6 +36,11 @@ all: $(BUILD)/archrig $(MODULE)
 run:
 	@ci/setup.sh run
 	@$(BUILD)/archrig run cases
+
+# The project's own gate. `archrig report --save-baseline results/baseline` then accepts a change.
+gate:
+	@ci/setup.sh run
+	@$(BUILD)/archrig run cases --baseline results/baseline
 
 test:
 	@ci/setup.sh test

@@ -6,6 +6,7 @@
 typedef bool (*OptionReader)(const char *value, void *field, GError **error);
 
 /* A table of these ends with a NULL `read`. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a table reads best */
 typedef struct {
     const char *name;
     char letter;       /* or 0 */

@@ -86,13 +86,14 @@ static void add_contrast(const GPtrArray *row, const Json *targets)
     g_autoptr(GPtrArray) failing = g_ptr_array_new();
     g_autoptr(GPtrArray) passing = g_ptr_array_new();
 
-    for (guint i = 0; i < row->len; i++)
+    for (guint i = 0; i < row->len; i++) {
         for (size_t j = 0; j < json_length(targets); j++)
             if (json_has_text(json_at(targets, j), "name",
                               json_get_text(row->pdata[i], "target")) &&
                 (cell_misbehaved(row->pdata[i]) || json_has_text(row->pdata[i], "verdict", "pass")))
                 g_ptr_array_add(cell_misbehaved(row->pdata[i]) ? failing : passing,
                                 json_at(targets, j));
+    }
     if (failing->len == 0 || passing->len == 0)
         return;
     g_autofree char *contrast = word_contrast(failing, passing);

@@ -12,8 +12,9 @@ Queue *queue_new(void);
 void queue_free(Queue *queue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Queue, queue_free)
 
-/* Within a group, work goes out in the order that it came. `cost` is its expected seconds. */
-void queue_add(Queue *queue, const char *group, void *work, double cost);
+/* Within the group of that name, work goes out in the order that it came. `cost` is its expected
+ * seconds. */
+void queue_add(Queue *queue, const char *name, void *work, double cost);
 
 /* A slot, as the queue sees it. */
 typedef struct {

@@ -51,8 +51,9 @@ static bool lease(Slot *slot, Work *work, const Machine *machine, bool fresh, GE
     Station *station = slot->station;
     g_autofree char *key = machine_key(machine);
 
-    if (slot->guest && (fresh || !slot->guest->is_reusable || strcmp(slot->guest->key, key) != 0))
+    if (slot->guest && (fresh || !slot->guest->is_reusable || strcmp(slot->guest->key, key) != 0)) {
         g_clear_pointer(&slot->guest, guest_release);
+    }
     if (slot->guest)
         return true;
     if (!station_boot_failure(station, key)) {
