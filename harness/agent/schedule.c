@@ -9,12 +9,13 @@
 enum {
     MOST_SWITCHES_LOG2 = 10, /* in a try of the usual length */
     LEAST_GAP_NS = 4 * NS_PER_US,
-    LONG_TURN_ODDS = 8,
+    LONG_TURN_ODDS_LOG2 = 8,
     LONG_TURN_FACTOR = 64,
     MEDDLING_FACTOR = 8, /* after that many usual lengths, a try is left to finish in peace */
     OVERDUE_FACTOR = 20,
     LEAST_OVERDUE_NS = NS_PER_SECOND / 2,
     NEWEST_THREADS = 32,
+    MAX_DRAWS = 6,
 };
 
 /* It outlives the room. */
@@ -22,7 +23,7 @@ static struct {
     uint64_t usual_ns, longest_ns;
 } * history;
 
-static uint64_t random_state, mean_gap_ns, due_ns, end_ns;
+static uint64_t random_state, mean_gap_ns, long_turn_odds, due_ns, end_ns;
 static pid_t favourite;
 
 void schedule_init(void)
@@ -46,6 +47,7 @@ void schedule_start(const WireJob *job)
         return;
     /* Few switches find bugs that need a thread held up for long, and many find narrow windows. */
     mean_gap_ns = (history->usual_ns >> (1 + random_below(MOST_SWITCHES_LOG2))) + LEAST_GAP_NS;
+    long_turn_odds = UINT64_C(4) << random_below(LONG_TURN_ODDS_LOG2);
     end_ns = monotonic_ns() + MEDDLING_FACTOR * history->usual_ns + NS_PER_SECOND / 8;
 }
 
@@ -63,7 +65,7 @@ uint64_t schedule_due_ns(uint64_t now_ns)
         const uint64_t gap_ns = 1 + random_below(2 * mean_gap_ns);
         const uint64_t long_gap_ns = gap_ns * LONG_TURN_FACTOR % (history->usual_ns + 1);
 
-        due_ns = now_ns + (random_below(LONG_TURN_ODDS) == 0 ? long_gap_ns + gap_ns : gap_ns);
+        due_ns = now_ns + (random_below(long_turn_odds) == 0 ? long_gap_ns + gap_ns : gap_ns);
     }
     return due_ns;
 }
@@ -76,8 +78,19 @@ static bool change_policy(pid_t thread, int from, int to)
     return sched_getscheduler(thread) == from && sched_setscheduler(thread, to, &priority) == 0;
 }
 
+/* Ids are given out in order, so this needs no listing. */
+static pid_t choose_thread(pid_t newest)
+{
+    const pid_t span = newest - children_leader() + 1;
+    const pid_t back =
+        (pid_t)random_below(span > 0 && span < NEWEST_THREADS ? (uint64_t)span : NEWEST_THREADS);
+
+    return back == NEWEST_THREADS - 1 ? children_leader() : newest - back;
+}
+
 void schedule_step(uint64_t now_ns)
 {
+    const pid_t last = favourite;
     const int favoured = SCHED_RR | SCHED_RESET_ON_FORK;
 
     if (!due_ns || now_ns < due_ns)
@@ -90,14 +103,15 @@ void schedule_step(uint64_t now_ns)
         end_ns = 0;
         return;
     }
-    /* Ids are given out in order, so this needs no listing. */
-    const pid_t newest = children_newest_id(), span = newest - children_leader() + 1;
-    const pid_t back =
-        (pid_t)random_below(span > 0 && span < NEWEST_THREADS ? (uint64_t)span : NEWEST_THREADS);
-    const pid_t chosen = back == NEWEST_THREADS - 1 ? children_leader() : newest - back;
+    const pid_t newest = children_newest_id();
 
-    if (chosen > 1 && change_policy(chosen, SCHED_OTHER, favoured))
-        favourite = chosen;
+    for (unsigned draws = 0; draws < MAX_DRAWS && !favourite && newest != children_leader();
+         draws++) {
+        const pid_t chosen = choose_thread(newest);
+
+        if (chosen > 1 && chosen != last && change_policy(chosen, SCHED_OTHER, favoured))
+            favourite = chosen;
+    }
 }
 
 bool schedule_is_overdue(uint64_t elapsed_ns)

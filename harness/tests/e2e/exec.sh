@@ -14,7 +14,7 @@ guest() {
 test_arguments_and_environment() {
 	mkdir 'a dir é'
 	cd 'a dir é' || return
-	build show 'int main(int n, char **v) { while (*v) printf("[%s]", *v++); return system("echo; pwd; env"); }'
+	build show 'int main(int n, char **v) { while (*v) printf("[%s]", *v++); fflush(0); return system("echo; pwd; env"); }'
 	KEPT=$'two\nlines' GONE=1 LD_AUDIT='' expect_status 0 \
 		archrig exec -E A=1,B=2,3 -U GONE ./show '' 'a b' --help '$x' $'\xff'
 	expect_equal "$(head -n 2 "$OUT")" $'[./show][][a b][--help][$x][\xff]\n'"$PWD"
