@@ -91,7 +91,8 @@ bench_scale() {
 	for count in 1000 10000; do
 		build_distinct "programs$count" "$count"
 		archrig run -j2 "programs$count"/test{1,2} >/dev/null
-		/usr/bin/time -f "$count cases: %e s, at most %M KB" archrig run -j2 "programs$count" 2>&1 >/dev/null
+		/usr/bin/time -o cost -f "$count cases: %e s, at most %M KB" archrig run -j2 "programs$count" >/dev/null
+		cat cost
 		rm -r "programs$count"
 	done
 }

@@ -164,6 +164,7 @@ test_shell_has_job_control() {
 	screen_shows() {
 		tmux capture-pane -p | grep -qE "$1"
 	}
+	# shellcheck disable=SC2317 # called when the test ends
 	clean_up() {
 		tmux kill-server
 	}
