@@ -34,11 +34,14 @@ echo "step: configuring"
 cat "$@" >wanted.config
 kmake KCONFIG_ALLCONFIG="$PWD/wanted.config" allnoconfig
 
-# Kconfig drops an option without a word when its dependencies are not met.
-if dropped=$(grep '^CONFIG_' wanted.config | grep -Fxv -f tree/.config); then
-	echo "the kernel's configuration lacks: ${dropped//$'\n'/ }" >&2
-	exit 1
-fi
+# Kconfig drops an option without a word when its dependencies are not met. One that this version
+# of Linux does not have at all is no fault.
+for option in $(grep '^CONFIG_' wanted.config | grep -Fxv -f tree/.config | sed 's/^CONFIG_//; s/=.*//'); do
+	if grep -rqE --include='Kconfig*' "^(menu)?config $option\$" "$source"; then
+		echo "the kernel's configuration lacks CONFIG_$option" >&2
+		exit 1
+	fi
+done
 
 echo "step: compiling"
 kmake -j"$(nproc)" "$(basename "$image")"

@@ -32,10 +32,16 @@ SceneThread *crash_find_thread(const Scene *scene)
     return NULL;
 }
 
+static bool is_fault_signal(const char *name)
+{
+    static const char *const faults[] = {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", NULL};
+
+    return g_strv_contains(faults, name);
+}
+
 /* siginfo_t starts with three ints and then, aligned to a word, the address or the sender. */
 static Signal read_signal(const SceneThread *thread)
 {
-    static const char *const faults[] = {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", NULL};
     const Space *space = thread->process->space;
     const GString *info = capture_fact(thread->captured->facts, "siginfo");
     const size_t word = space->arch->word_size, details = word == 8 ? 16 : 12;
@@ -47,7 +53,7 @@ static Signal read_signal(const SceneThread *thread)
         signal.sender = (uint32_t)space_decode(space, info->str + details, 4);
     }
     signal.is_fault =
-        signal.code > 0 && signal.code != SENT_BY_KERNEL && g_strv_contains(faults, signal.name);
+        signal.code > 0 && signal.code != SENT_BY_KERNEL && is_fault_signal(signal.name);
     return signal;
 }
 
@@ -165,10 +171,22 @@ static void add_instruction(const SceneThread *thread, Json *evidence)
                                           (guint)index + 1, marked));
 }
 
+/* A runtime's handler for a fault often ends by raising it again, and is not to blame. */
+static Frame find_blame(const SceneThread *thread, const Signal *signal)
+{
+    const bool is_raised_fault = signal->code <= 0 && is_fault_signal(signal->name);
+
+    for (guint i = 0; is_raised_fault && i + 1 < thread->stack->len; i++)
+        if (g_array_index(thread->stack, Activation, i).is_signal_return)
+            return frames_blame(thread->process->scene->codebase, thread->process->space,
+                                thread->stack, i + 1);
+    return scene_blame(thread);
+}
+
 void crash_diagnose(SceneThread *thread, Json *diagnosis)
 {
     const Signal signal = read_signal(thread);
-    const Frame blamed = scene_blame(thread);
+    const Frame blamed = find_blame(thread, &signal);
     const unsigned line = blamed.place.line;
     g_autofree char *cause = describe_cause(thread, &signal);
     g_autofree char *file =

@@ -5,7 +5,6 @@
 #include "diagnose/loop.h"
 
 enum {
-    BUSY_PERCENT = 20,
     MIN_CONVINCING = 4
 };
 
@@ -15,97 +14,6 @@ typedef struct {
     Codebase *codebase;
     GPtrArray *stacks; /* one for each sample that reached the usual bottom of the stack */
 } Samples;
-
-bool spin_is_busy(const SceneThread *thread)
-{
-    const uint32_t rounds = thread->process->scene->capture->rounds;
-
-    return rounds > 0 && thread->captured->samples->len * 100 >= rounds * BUSY_PERCENT;
-}
-
-/* Threads that wait for the real culprit by spinning are as busy as it is, so the user's code
- * counts for more than a library's. */
-static guint weight_of(SceneThread *thread)
-{
-    const GArray *samples = thread->captured->samples;
-
-    return samples->len * (thread->stack->len > 0 && scene_blame(thread).is_users ? 2 : 1);
-}
-
-/* Threads that have ended since count too: a loop may do nothing but start processes. */
-static unsigned count_busy_rounds(const Capture *capture)
-{
-    g_autoptr(GHashTable) rounds = g_hash_table_new(NULL, NULL);
-    GHashTableIter threads;
-    void *thread;
-
-    g_hash_table_iter_init(&threads, capture->threads_by_id);
-    while (g_hash_table_iter_next(&threads, NULL, &thread)) {
-        const GArray *samples = ((const CapturedThread *)thread)->samples;
-
-        for (guint i = 0; i < samples->len; i++)
-            g_hash_table_add(rounds, GUINT_TO_POINTER(g_array_index(samples, Sample, i).round));
-    }
-    return g_hash_table_size(rounds);
-}
-
-/* In /proc/PID/stat, after the name: user and system time, then those of reaped children. */
-static int64_t ticks_in(const SceneThread *thread, const char *fact)
-{
-    enum {
-        USER_TIME = 12,
-        TIME_FIELDS = 4
-    };
-    const char *after_name = strrchr(capture_text(thread->captured->facts, fact), ')');
-    g_auto(GStrv) fields =
-        g_strsplit(after_name ? after_name : "", " ", USER_TIME + TIME_FIELDS + 1);
-    const guint count = thread->tid == thread->process->pid ? TIME_FIELDS : TIME_FIELDS / 2;
-    int64_t ticks = 0;
-
-    for (guint i = USER_TIME; i < MIN(USER_TIME + count, g_strv_length(fields)); i++)
-        ticks += g_ascii_strtoll(fields[i], NULL, 10);
-    return ticks;
-}
-
-/* On a busy host timers fire in bunches, so a thread that merely ticks is often caught awake. */
-static bool has_used_processor(const Scene *scene)
-{
-    enum {
-        MS_PER_TICK = 10
-    };
-    int64_t ticks = 0;
-
-    for (guint i = 0; i < scene->threads->len; i++)
-        ticks += ticks_in(scene->threads->pdata[i], "stat") -
-                 ticks_in(scene->threads->pdata[i], "stat-before");
-    return ticks * MS_PER_TICK * 100 >= (int64_t)scene->capture->sampling_ms * BUSY_PERCENT / 2;
-}
-
-SceneThread *spin_busiest_thread(const Scene *scene)
-{
-    const Capture *capture = scene->capture;
-    const SceneProcess *main_process = scene_main_process(scene);
-    SceneThread *busiest = NULL;
-    guint most = 0;
-
-    if (!main_process || capture->rounds == 0 ||
-        count_busy_rounds(capture) * 100 < capture->rounds * BUSY_PERCENT)
-        return NULL;
-    const bool is_always_busy = count_busy_rounds(capture) * 10 >= capture->rounds * 9;
-
-    if (!is_always_busy && !has_used_processor(scene))
-        return NULL;
-    for (guint i = 0; i < scene->threads->len; i++) {
-        SceneThread *thread = scene->threads->pdata[i];
-        const guint weight = thread->captured->samples->len > 1 ? weight_of(thread) : 0;
-
-        if (weight > most + most / 8) { /* among near equals the first, so that runs agree */
-            most = weight;
-            busiest = thread;
-        }
-    }
-    return busiest ? busiest : scene_main_thread(main_process);
-}
 
 /* Depth 0 is the bottom of the stack. */
 static const Activation *at_depth(const GArray *stack, guint depth)
@@ -209,24 +117,29 @@ static Loop *loop_at(const Samples *samples, guint depth)
     return loop_find(samples->thread->process, addresses);
 }
 
-/* A function with no loop around the samples must have been called again and again. */
+/* The innermost function of the user's that holds the loop or calls the library that does.
+ * One with no loop in or below it must have been called again and again. */
 static Loop *find_culprit_loop(const Samples *samples, guint shared_depth)
 {
     enum {
         MAX_CLIMB = 8
     };
     g_autoptr(Loop) innermost = NULL;
+    bool has_passed_loop = false;
 
     for (guint depth = shared_depth + 1, climbed = 0; depth-- > 0 && climbed < MAX_CLIMB;) {
-        if (!has_users_frame(samples, depth))
+        const bool is_users = has_users_frame(samples, depth);
+
+        if (!is_users && has_passed_loop)
             continue;
         g_autoptr(Loop) loop = loop_at(samples, depth);
 
-        if (!loop->is_absent)
+        has_passed_loop |= !loop->is_absent;
+        if (is_users && has_passed_loop)
             return g_steal_pointer(&loop);
-        if (!innermost)
+        if (is_users && !innermost)
             innermost = g_steal_pointer(&loop);
-        climbed++;
+        climbed += !has_passed_loop;
     }
     return innermost ? g_steal_pointer(&innermost) : loop_at(samples, shared_depth);
 }

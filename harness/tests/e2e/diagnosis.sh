@@ -37,6 +37,7 @@ test_spins() {
 		expect_finding "$name" hang spin "$name" 'suggests.*a long computation would look the same'
 		expect_results "$name" '.diagnosis.spin | any(.source[]; .samples > 0) and any(.disassembly[]; .samples > 0)'
 	done
+	expect_finding in_spin_lock hang spin take_spin_lock
 	expect_finding in_inlined_function hang spin inlined_loop
 	expect_finding among_idle_threads hang spin spin_in_worker '3 other threads idle'
 	expect_results among_idle_threads '[.diagnosis.threads[].state] == ["running", "idle", "idle", "idle"]'
@@ -55,6 +56,7 @@ test_crashes() {
 		expect_finding "$name" crash signal descend 'a stack overflow'
 		expect_results "$name" '.diagnosis.threads[0] | any(functions[]; . == "overflow")'
 	done
+	expect_finding through_handler crash signal store
 	expect_finding trap crash signal trap
 	expect_finding child_fails_case fail signal store 'SIGSEGV ended a child'
 	expect_results death_tests '.verdict == "pass" and .diagnosis == null'

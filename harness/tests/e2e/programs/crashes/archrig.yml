@@ -9,3 +9,4 @@ cases:
   child_fails_case: {args: child_fails_case}
   death_tests: {args: death_tests}
   coreless: {args: coreless}
+  through_handler: {args: through_handler}

@@ -78,6 +78,22 @@ static void death_tests(void)
         CHECK(WTERMSIG(status_of_crashing_child()) == SIGSEGV);
 }
 
+static void raise_again(int number)
+{
+    raise(number);
+    STAY();
+}
+
+static void through_handler(void)
+{
+    sigaction(SIGSEGV,
+              &(struct sigaction){.sa_handler = raise_again,
+                                  .sa_flags = (int)(SA_RESETHAND | SA_NODEFER)},
+              NULL);
+    store(nowhere);
+    STAY();
+}
+
 static void coreless(void)
 {
     raise(SIGUSR1);
@@ -85,4 +101,4 @@ static void coreless(void)
 
 SCENARIOS(SCENARIO(null_store), SCENARIO(null_call), SCENARIO(overflow),
           SCENARIO(overflow_in_thread), SCENARIO(trap), SCENARIO(child_fails_case),
-          SCENARIO(death_tests), SCENARIO(coreless))
+          SCENARIO(death_tests), SCENARIO(through_handler), SCENARIO(coreless))

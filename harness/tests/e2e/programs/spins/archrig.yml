@@ -11,3 +11,4 @@ cases:
   among_idle_threads: {args: among_idle_threads}
   slow_and_unflushed: {args: slow_and_unflushed, timeout: 1}
   long_sleep: {args: long_sleep}
+  in_spin_lock: {args: in_spin_lock}

@@ -74,6 +74,21 @@ FRAME static void around_vdso(void)
         continue;
 }
 
+FRAME static void take_spin_lock(pthread_spinlock_t *lock)
+{
+    pthread_spin_lock(lock);
+    STAY();
+}
+
+static void in_spin_lock(void)
+{
+    pthread_spinlock_t lock;
+
+    pthread_spin_init(&lock, PTHREAD_PROCESS_PRIVATE);
+    while (!flag)
+        take_spin_lock(&lock);
+}
+
 static void *sleep_forever(void *unused)
 {
     pause();
@@ -112,4 +127,5 @@ FRAME static void long_sleep(void)
 
 SCENARIOS(SCENARIO(around_helper), SCENARIO(around_inlined_helper), SCENARIO(in_inlined_function),
           SCENARIO(around_long_helper), SCENARIO(around_libc), SCENARIO(around_vdso),
-          SCENARIO(among_idle_threads), SCENARIO(slow_and_unflushed), SCENARIO(long_sleep))
+          SCENARIO(in_spin_lock), SCENARIO(among_idle_threads), SCENARIO(slow_and_unflushed),
+          SCENARIO(long_sleep))
