@@ -36,7 +36,8 @@ Json *pool_share(Pool *pool, Json *value)
 
 Json *pool_compact(Pool *pool, const Json *result)
 {
-    static const char *const unique[] = {"diagnosis", "directory", "other_attempts", "rerun", NULL};
+    static const char *const unique[] = {"diagnosis",      "directory", "job",
+                                         "other_attempts", "rerun",     NULL};
     Json *compact = json_object_new_object();
     struct json_object_iter field;
 
@@ -139,28 +140,31 @@ Json *document_own_results(size_t index, const void *document)
     return json_object_get(json_at(json_get(document, "results"), index));
 }
 
-static void document_print(FILE *stream, const Json *head, DocumentSource source, const void *data)
+void document_print(DocumentSink sink, FILE *stream, const Json *head, DocumentSource source,
+                    const void *data)
 {
     struct json_object_iter field;
     Json *result;
 
-    fputs("{\n", stream);
+    sink("{\n", stream);
     json_object_object_foreachC(head, field)
     {
         if (strcmp(field.key, "results") == 0)
             continue;
         g_autofree char *text = text_of(field.val);
+        g_autofree char *line = g_strdup_printf("  \"%s\": %s,\n", field.key, text);
 
-        fprintf(stream, "  \"%s\": %s,\n", field.key, text);
+        sink(line, stream);
     }
-    fputs("  \"results\": [", stream);
+    sink("  \"results\": [", stream);
     for (size_t i = 0; (result = source(i, data)); i++) {
         g_autofree char *text = text_of(result);
 
-        fprintf(stream, "%s\n    %s", i ? "," : "", text);
+        sink(i ? ",\n    " : "\n    ", stream);
+        sink(text, stream);
         json_object_put(result);
     }
-    fputs("\n  ]\n}\n", stream);
+    sink("\n  ]\n}\n", stream);
 }
 
 bool document_save(const char *path, const Json *head, DocumentSource source, const void *data,
@@ -171,7 +175,7 @@ bool document_save(const char *path, const Json *head, DocumentSource source, co
 
     if (!file)
         return fail_errno(error, ERROR_HARNESS, "write %s", path);
-    document_print(file, head, source, data);
+    document_print(fputs, file, head, source, data);
     const bool is_written = !ferror(file);
 
     if (fclose(file) == 0 && is_written && rename(aside, path) == 0)

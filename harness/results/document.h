@@ -29,3 +29,8 @@ bool document_save(const char *path, const Json *head, DocumentSource source, co
 
 /* The source for the results that a document has itself, which is its `data`. */
 Json *document_own_results(size_t index, const void *document);
+
+/* The same to a stream, through a function such as fputs(). No string is split between calls. */
+typedef int (*DocumentSink)(const char *text, FILE *stream);
+void document_print(DocumentSink sink, FILE *stream, const Json *head, DocumentSource source,
+                    const void *data);

@@ -270,7 +270,8 @@ test_ten_thousand_cases_fit_in_100_mb() {
 	mkdir many
 	(cd many && touch case_{1..10000}.c)
 	echo 'defaults: {skip: they only take room}' >many/archrig.yml
-	for step in 'run many --results first' 'run many --results second --baseline first' 'report second'; do
+	for step in 'run many --results first' 'run many --results second --baseline first' 'report second' \
+		'report --format json second'; do
 		# shellcheck disable=SC2086 # the words of the step
 		expect_status 0 /usr/bin/time -f %M -o kilobytes archrig $step
 		(($(<kilobytes) < 100000)) || fail "$step took $(<kilobytes) KB"
