@@ -4,7 +4,7 @@
 # farm_run URI ARGUMENT...: prints the wall and processor seconds and the kilobytes of one run.
 farm_run() {
 	rm -rf results
-	/usr/bin/time -f '%e %U %S %M' -o usage "$ROOT/build/archrig" run -t ppc64 --results results \
+	/usr/bin/time -f '%e %U %S %M' -o usage archrig run -t ppc64 --results results \
 		--connect "$@" >/dev/null
 	awk '{ print $1, $2 + $3, $4 }' usage
 }
@@ -20,13 +20,10 @@ farm_warm_case() {
 }
 
 bench_farm() (
-	ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 	IMAGES=${ARCHRIG_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/archrig}/images
-	SCRATCH=$(mktemp -d)
 	# shellcheck source=../../harness/tests/e2e/lib/farm.sh
 	source "$ROOT/harness/tests/e2e/lib/farm.sh"
-	trap 'stop_hosts; rm -rf "$SCRATCH"' EXIT
-	cd "$SCRATCH" || exit
+	trap stop_hosts EXIT
 	can_start_hosts && start_host libvirt session ppc64 && start_host ssh ssh ppc64 || exit
 	HOST_URI[direct]=local
 	echo 'int main(void) { return 0; }' >empty.c

@@ -86,16 +86,17 @@ static bool create(Domain *domain, const char *kernel, const char *initramfs, GE
 
 static bool open_streams(Domain *domain, GError **error)
 {
-    g_autoptr(virStream) channel = virStreamNew(domain->remote->libvirt, 0);
-    g_autoptr(virStream) console = virStreamNew(domain->remote->libvirt, 0);
+    virConnect *libvirt = domain->remote->libvirt;
+    g_autoptr(virStream) channel = virStreamNew(libvirt, VIR_STREAM_NONBLOCK);
+    g_autoptr(virStream) console = virStreamNew(libvirt, VIR_STREAM_NONBLOCK);
 
     if (virDomainOpenChannel(domain->domain, DOMAIN_CHANNEL, channel, 0) != 0)
         return remote_fail(error, "open the agent's channel");
-    if ((domain->channel = pump_start(channel, true, error)) < 0)
+    if ((domain->channel = pump_start(libvirt, channel, true, error)) < 0)
         return false;
     if (virDomainOpenConsole(domain->domain, NULL, console, 0) != 0)
         return remote_fail(error, "open the console");
-    return (domain->console = pump_start(console, false, error)) >= 0;
+    return (domain->console = pump_start(libvirt, console, false, error)) >= 0;
 }
 
 static bool boot(void *subject, GError **error)

@@ -6,12 +6,16 @@
 #include <sys/socket.h>
 
 enum {
-    PIECE = 128 << 10
+    PIECE = 128 << 10,
+    WOULD_BLOCK = -2,
+    LOOK_INTERVAL_US = 250 * 1000
 };
 
 typedef struct {
+    virConnect *libvirt; /* which the stream keeps alive */
     virStream *stream;
     int socket;
+    GAsyncQueue *wakeups;
 } Pump;
 
 static void pump_clear(void *data)
@@ -20,6 +24,30 @@ static void pump_clear(void *data)
 
     virStreamFree(pump->stream);
     close(pump->socket);
+    g_async_queue_unref(pump->wakeups);
+}
+
+static void wake(virStream *stream, int events, void *wakeups)
+{
+    (void)events;
+    virStreamEventUpdateCallback(stream, 0); /* or it fires until the data is taken */
+    g_async_queue_push(wakeups, stream);
+}
+
+/* A blocking virStreamRecv() misses a packet that another thread queues just before it waits,
+ * until the next one comes. After a job's last message none does. */
+static int receive(const Pump *pump, char *piece)
+{
+    int got;
+
+    while ((got = virStreamRecv(pump->stream, piece, PIECE)) == WOULD_BLOCK) {
+        virStreamEventUpdateCallback(pump->stream, VIR_STREAM_EVENT_READABLE);
+        /* A connection that ends tells its streams nothing. */
+        if (!g_async_queue_timeout_pop(pump->wakeups, LOOK_INTERVAL_US) &&
+            virConnectIsAlive(pump->libvirt) != 1)
+            return -1;
+    }
+    return got;
 }
 
 /* libvirt queues all that is not received, so this goes on even after the reader has left. */
@@ -28,9 +56,10 @@ static void *carry_from_guest(void *data)
     Pump *pump = data;
     g_autofree char *piece = g_malloc(PIECE);
 
-    for (int got; (got = virStreamRecv(pump->stream, piece, PIECE)) > 0;)
+    for (int got; (got = receive(pump, piece)) > 0;)
         files_write_all(pump->socket, piece, (size_t)got);
     shutdown(pump->socket, SHUT_RDWR);
+    virStreamEventRemoveCallback(pump->stream);
     virStreamAbort(pump->stream); /* or the daemon would keep its end for good */
     g_atomic_rc_box_release_full(pump, pump_clear);
     return NULL;
@@ -42,7 +71,7 @@ static void *carry_to_guest(void *data)
     g_autofree char *piece = g_malloc(PIECE);
     ssize_t got;
 
-    /* A blocking stream takes all that it is given. */
+    /* Sending blocks even on such a stream, and takes all that it is given. */
     do
         got = TEMP_FAILURE_RETRY(read(pump->socket, piece, PIECE));
     while (got > 0 && virStreamSend(pump->stream, piece, (size_t)got) == got);
@@ -51,7 +80,7 @@ static void *carry_to_guest(void *data)
     return NULL;
 }
 
-int pump_start(virStream *stream, bool is_two_way, GError **error)
+int pump_start(virConnect *libvirt, virStream *stream, bool is_two_way, GError **error)
 {
     int ends[2];
 
@@ -62,7 +91,9 @@ int pump_start(virStream *stream, bool is_two_way, GError **error)
     Pump *pump = g_atomic_rc_box_new0(Pump);
 
     virStreamRef(stream);
-    *pump = (Pump){stream, ends[1]};
+    *pump = (Pump){libvirt, stream, ends[1], g_async_queue_new()};
+    virStreamEventAddCallback(stream, 0, wake, g_async_queue_ref(pump->wakeups),
+                              (virFreeCallback)g_async_queue_unref);
     if (is_two_way)
         g_thread_unref(g_thread_new("to-guest", carry_to_guest, g_atomic_rc_box_acquire(pump)));
     g_thread_unref(g_thread_new("from-guest", carry_from_guest, pump));

@@ -8,6 +8,7 @@ of_results() {
 
 test_library_ends_as_expected() {
 	run_cases 0 -t all "$ROOT/cases"
+	expect_status 0 archrig-checked report --baseline "$ROOT/results/baseline" "$RESULTS"
 	expect_equal "$(of_results .target)" \
 		'i386 ppc32 ppc32-970 ppc64 ppc64-970 ppc64le s390x sparcv8plus sparcv9 x86_64'
 

@@ -230,3 +230,12 @@ test_libvirt_is_optional() {
 	expect_status 2 ../plain/build/archrig run --connect "qemu+unix:///session?socket=$SCRATCH/absent"
 	expect_in "$ERR" 'built without libvirt'
 }
+
+# A job's last message must get through though nothing follows it, while other guests talk.
+test_no_message_is_held_back() {
+	host near session ppc
+	printf '%s\n' cases: '  '{a,b,c}': {command: echo}' >archrig.yml
+	RESULTS=$SCRATCH/results
+	expect_status 0 archrig run -t ppc32 -j3 --repeat 400 --connect "${HOST_URI[near]}" --results "$RESULTS"
+	expect_results '.attempts == 400'
+}
