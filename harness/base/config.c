@@ -146,7 +146,10 @@ bool config_each_pair(Config *config, ConfigNode *node, ConfigPairFunc visit, vo
     if (is_empty(node))
         return true;
     if (node->type != YAML_MAPPING_NODE)
-        return config_fail(config, node, error, "expected 'key: value' lines here");
+        return config_fail(config, node, error, "expected 'key: value' lines here%s",
+                           node->type == YAML_SCALAR_NODE && strstr(text_of(node), "\u00a0")
+                               ? "; this has a no-break space"
+                               : "");
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;

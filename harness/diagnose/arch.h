@@ -60,6 +60,9 @@ typedef struct Arch {
     bool (*step)(const Space *space, bool is_interrupted, Registers *registers);
     bool (*step_signal)(const Space *space, Registers *registers);
 
+    /* Whether the function has left its frame where compilers' tables say that it has not. */
+    bool (*has_left_frame)(const Space *space, uint64_t pc);
+
     /* Fills in the registers that a sleeping thread has on its stack, if any. */
     bool (*load_spilled)(const Space *space, Registers *registers);
 

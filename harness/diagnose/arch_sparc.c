@@ -80,12 +80,18 @@ static bool seems_to_have_window(const Space *space, const Registers *registers)
     return false;
 }
 
+/* In the delay slot of a `return`, the window is the caller's again. */
+static bool has_left_frame(const Space *space, uint64_t pc)
+{
+    return has_operation(space_instruction(space, pc - INSTRUCTION), OP_RETURN);
+}
+
 static bool has_window(const Space *space, const Registers *registers)
 {
     const Symbol function = space_function(space, registers->pc);
 
-    if (has_operation(space_instruction(space, registers->pc - INSTRUCTION), OP_RETURN))
-        return false; /* in its delay slot */
+    if (has_left_frame(space, registers->pc))
+        return false;
     return function.name ? saves_between(space, function.start, registers->pc)
                          : seems_to_have_window(space, registers);
 }
@@ -168,7 +174,7 @@ static bool read_monitor(const char *text, MonitorState *state)
     .link_register = O7, .return_distance = CALL_AND_DELAY_SLOT, .callee_saved = 0xffff0000,       \
     .has_fixed_size_instructions = true, .call_pattern = "^call", .indirect_jump_pattern = "^jmp", \
     .bfd_lacks_linux_cores = true, .step = step, .step_signal = step_signal,                       \
-    .load_spilled = load_window, .read_monitor = read_monitor
+    .load_spilled = load_window, .has_left_frame = has_left_frame, .read_monitor = read_monitor
 
 const Arch arch_sparc = {
     .machine = EM_SPARC,

@@ -6,7 +6,8 @@
 
 /* How a job's output came, in the time that its limit counts. */
 typedef struct {
-    double seconds; /* when it was captured */
+    double seconds;      /* when it was captured */
+    double wall_seconds; /* the same by the clock, which is what paces a job that sleeps */
     double last_output_seconds, longest_silence_seconds;
     uint64_t output_bytes;
     uint64_t points, planned; /* of TAP */

@@ -46,12 +46,13 @@ static double generous(double seconds)
     return step * (double)(int64_t)(seconds / step + 1);
 }
 
-static char *describe_rate(const Scene *scene, const Pace *pace, Json *figures)
+static char *describe_rate(const Scene *scene, const Pace *pace, bool is_busy, Json *figures)
 {
     const double timer = progress_next_timer(scene, false);
+    const double until_limit = is_busy ? pace->seconds : MAX(pace->seconds, pace->wall_seconds);
     /* The job ran on while it was sampled. */
     const double rate =
-        (double)pace->points / MAX(pace->seconds + scene->capture->sampling_ms / 1e3, 1e-3);
+        (double)pace->points / MAX(until_limit + scene->capture->sampling_ms / 1e3, 1e-3);
 
     if (pace->points > 0)
         json_set_number(figures, "points_per_second", rate);
@@ -94,7 +95,8 @@ static char *describe_rate(const Scene *scene, const Pace *pace, Json *figures)
 void progress_diagnose(SceneThread *thread, const Frame *blamed, const Pace *pace, Json *diagnosis)
 {
     Json *figures = json_set(diagnosis, "progress", json_object_new_object());
-    g_autofree char *rate = describe_rate(thread->process->scene, pace, figures);
+    g_autofree char *rate =
+        describe_rate(thread->process->scene, pace, json_get(diagnosis, "spin") != NULL, figures);
     g_autofree char *limit = text_duration(pace->seconds);
     g_autofree char *where = finding_where(blamed);
     const bool is_asleep = thread->wait.text && !spin_is_busy(thread);

@@ -29,6 +29,8 @@ static CfiResult step(const Space *space, bool is_interrupted, Registers *regist
         *registers = guessed;
         return CFI_STEPPED_OVER_SIGNAL;
     }
+    if (is_interrupted && arch->has_left_frame && arch->has_left_frame(space, registers->pc))
+        return arch->step(space, true, registers) ? CFI_STEPPED : CFI_END_OF_STACK;
     const CfiResult result = cfi_step(space, is_interrupted, registers);
 
     if (result != CFI_UNKNOWN)

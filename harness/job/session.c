@@ -67,6 +67,9 @@ void session_begin_ending(Session *session, JobEnd end)
     session->ending_since = session->now;
     session->outcome->end = end;
     session->outcome->seconds = session->outcome->pace.seconds = session_seconds(session);
+    if (!session->job->machine.is_sealed)
+        session->outcome->pace.wall_seconds =
+            stopwatch_wall(&session->stopwatch) - session->started_wall;
     if (end == JOB_OUT_OF_TIME)
         send_u32(session, WIRE_CAPTURE, WIRE_CAPTURE_LIMIT);
     else if (end == JOB_KILLED)

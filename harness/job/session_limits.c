@@ -85,7 +85,7 @@ bool session_check(Session *session, GError **error)
                guest_fail(session->guest, "the guest did not start the job", error);
     if (limit > 0 && session_seconds(session) >= limit)
         session_begin_ending(session, JOB_OUT_OF_TIME);
-    else if (limit > 0 && stopwatch_wall(&session->stopwatch) - session->started_at >
+    else if (limit > 0 && stopwatch_wall(&session->stopwatch) - session->started_wall >
                               BACKSTOP_FACTOR * limit + BACKSTOP_MARGIN)
         return fail(error, ERROR_HARNESS,
                     "the host is too busy: in %.0f s the guest got only %.1f s of a core",

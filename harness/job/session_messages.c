@@ -133,6 +133,7 @@ bool session_handle(Session *session, WireMessage *message, GError **error)
         return handle_need(session, fields, error);
     case WIRE_STARTED:
         session->started_at = session->has_started ? session->started_at : session->now;
+        session->started_wall = stopwatch_wall(&session->stopwatch);
         session->has_started = true;
         session->wants_input = session->job->flags & WIRE_JOB_INPUT;
         session->outcome->job = session->job;

@@ -119,6 +119,7 @@ check_corpus() {
 			else .verdict == \"pass\" end"
 	done < <(tail -n +2 "$corpus/expected.tsv")
 	expect_results unflushed '.tests.passed == 2'
+	expect_results misaligned '.verdict == "pass" or (.diagnosis.threads[0] | calls(["load_word", "parse_header", "main"]))'
 }
 
 test_corpus() {
