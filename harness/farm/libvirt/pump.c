@@ -18,13 +18,21 @@ typedef struct {
     GAsyncQueue *wakeups;
 } Pump;
 
+static void drop_wakeups(int timer, void *wakeups)
+{
+    virEventRemoveTimeout(timer);
+    g_async_queue_unref(wakeups);
+}
+
 static void pump_clear(void *data)
 {
     Pump *pump = data;
 
     virStreamFree(pump->stream);
     close(pump->socket);
-    g_async_queue_unref(pump->wakeups);
+    /* In the event thread, which may be in wake() just now. libvirt never calls the function that
+     * a stream's callback is given for this. */
+    virEventAddTimeout(0, drop_wakeups, pump->wakeups, NULL);
 }
 
 static void wake(virStream *stream, int events, void *wakeups)
@@ -92,8 +100,7 @@ int pump_start(virConnect *libvirt, virStream *stream, bool is_two_way, GError *
 
     virStreamRef(stream);
     *pump = (Pump){libvirt, stream, ends[1], g_async_queue_new()};
-    virStreamEventAddCallback(stream, 0, wake, g_async_queue_ref(pump->wakeups),
-                              (virFreeCallback)g_async_queue_unref);
+    virStreamEventAddCallback(stream, 0, wake, pump->wakeups, NULL);
     if (is_two_way)
         g_thread_unref(g_thread_new("to-guest", carry_to_guest, g_atomic_rc_box_acquire(pump)));
     g_thread_unref(g_thread_new("from-guest", carry_from_guest, pump));
