@@ -3,7 +3,8 @@
 enum {
     STATUS_SKIP = 77,
     STATUS_SELFTEST_SKIP = 4,
-    STATUS_HARD_ERROR = 99
+    STATUS_HARD_ERROR = 99,
+    STATUS_NOT_FOUND = 127
 };
 
 const char *verdict_name(Verdict verdict)
@@ -33,7 +34,7 @@ static const TapSummary *tap_that_counts(const Evidence *evidence)
 
     return tap && tap->is_tap &&
                    (!is_imported || evidence->requires_tap ||
-                    (tap->has_plan && evidence->has_failed_point))
+                    (tap->has_plan && evidence->has_failed_point && !evidence->rules->is_inverted))
                ? tap
                : NULL;
 }
@@ -76,6 +77,18 @@ static const char *first_match(const GPtrArray *patterns, const Evidence *eviden
     return NULL;
 }
 
+/* Meson tells a test's failure from an error, which should_fail does not excuse. */
+static bool is_meson_error(const Evidence *evidence)
+{
+    const Outcome *outcome = evidence->outcome;
+    const bool has_exited = outcome->end == JOB_EXITED;
+
+    if (!evidence->requires_tap)
+        return has_exited && outcome->status == STATUS_HARD_ERROR;
+    return !has_exited || outcome->status != 0 || !evidence->has_failed_point ||
+           evidence->has_bailed_out;
+}
+
 /* In CTest's order: skip, then the patterns, which replace the exit status, then WILL_FAIL. */
 static Verdict judge_exit(const Evidence *evidence, char **reason)
 {
@@ -101,11 +114,15 @@ static Verdict judge_exit(const Evidence *evidence, char **reason)
         verdict = judge_status(evidence, reason);
     else if (!passing)
         verdict = because(VERDICT_FAIL, reason, "its output matches no PASS_REGULAR_EXPRESSION");
-    if (!rules->is_inverted || verdict == VERDICT_SKIP ||
-        (rules->is_meson && status == STATUS_HARD_ERROR))
+    if (!rules->is_inverted || verdict == VERDICT_SKIP)
         return verdict;
-    return verdict == VERDICT_PASS
-               ? because(VERDICT_FAIL, reason, "it succeeded, but its project expects it to fail")
+    if (verdict == VERDICT_PASS)
+        return because(VERDICT_FAIL, reason, "it succeeded, but its project expects it to fail");
+    /* Or a test would pass because the guest lacks a tool or a library that it needs. */
+    if (status == STATUS_NOT_FOUND)
+        return because(VERDICT_FAIL, reason, "exit status 127: a program or library was not found");
+    return rules->is_meson && is_meson_error(evidence)
+               ? verdict
                : because(VERDICT_PASS, reason, "it failed, as its project expects");
 }
 
@@ -120,7 +137,7 @@ static Verdict judge_end(const Evidence *evidence, char **reason)
                              evidence->setup_name, outcome->status)
                    : judge_exit(evidence, reason);
     case JOB_SIGNALLED:
-        if (evidence->rules->is_inverted && evidence->rules->is_meson)
+        if (evidence->rules->is_inverted && evidence->rules->is_meson && !is_meson_error(evidence))
             return because(VERDICT_PASS, reason, "it failed by %s, as its project expects",
                            outcome->detail);
         return because(VERDICT_CRASH, reason, "%s", outcome->detail);

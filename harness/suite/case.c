@@ -42,10 +42,10 @@ void case_free(Case *test)
 {
     if (!test)
         return;
-    char *const strings[] = {test->name,        test->directory, test->project,
-                             test->program,     test->cpu,       test->working_directory,
-                             test->skip_reason, test->build_log, test->refusal,
-                             test->flaky_reason};
+    char *const strings[] = {test->name,         test->directory, test->project,
+                             test->program,      test->cpu,       test->working_directory,
+                             test->skip_reason,  test->build_log, test->refusal,
+                             test->flaky_reason, test->split,     test->whole_name};
     char **const lists[] = {test->selector, test->sources,     test->cflags,
                             test->ldflags,  test->command,     test->arguments,
                             test->files,    test->environment, test->targets};

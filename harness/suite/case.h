@@ -66,6 +66,8 @@ typedef struct {
 
     /* Of a case that a project's build yields. */
     struct Build *build;
+    char *split;      /* a host command that lists the tests in it, each to be a case */
+    char *whole_name; /* of the case that it was split from */
     char *working_directory;
     GPtrArray *setup;     /* of Command, each with its test's name as `program` */
     double setup_timeout; /* the limits that those have, on top of the case's own */

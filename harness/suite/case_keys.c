@@ -2,6 +2,7 @@
 #include "suite/case.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "target/registry.h"
 
 #include <glob.h>
@@ -171,6 +172,14 @@ static bool read_protocol(Config *config, ConfigNode *node, void *field, GError 
     return config_choice(node, protocol_names, field, error);
 }
 
+static bool read_skip_status(Config *config, ConfigNode *node, void *field, GError **error)
+{
+    const char *text = config_text(node, error);
+
+    (void)config;
+    return text && text_parse_count(text, 1, 255, field, error);
+}
+
 static bool read_name(ConfigNode *node, const char *const *names, char **field, GError **error)
 {
     unsigned index;
@@ -245,6 +254,8 @@ bool case_read(Case *test, Config *config, ConfigNode *node, GError **error)
         {"expect", read_expectations, offsetof(Case, expectations)},
         {"flaky", config_string, offsetof(Case, flaky_reason)},
         {"skip", config_string, offsetof(Case, skip_reason)},
+        {"skip_status", read_skip_status, offsetof(Case, rules.skip_status)},
+        {"split", config_string, offsetof(Case, split)},
         {0},
     };
 

@@ -38,8 +38,26 @@ static GPtrArray *read_patterns(Case *test, const char *property, const char *co
     return patterns;
 }
 
+/* A name alone also removes what every job has, such as HOME. */
+static void remove_variable(Case *test, const char *name)
+{
+    GStrv rest = g_environ_unsetenv(test->environment, name);
+    const guint count = rest ? g_strv_length(rest) : 0;
+
+    test->environment = g_renew(char *, rest, count + 2);
+    test->environment[count] = g_strdup(name);
+    test->environment[count + 1] = NULL;
+}
+
+static void reset_variable(Case *test, const char *name, const char *value)
+{
+    test->environment = g_environ_unsetenv(test->environment, name);
+    if (value)
+        test->environment = g_environ_setenv(test->environment, name, value, TRUE);
+}
+
 /* NAME=OPERATION:VALUE */
-static void modify_environment(Case *test, const char *modification)
+static void modify_environment(Case *test, GStrv original, const char *modification)
 {
     g_auto(GStrv) parts = g_regex_split_simple("^([^=]+)=(\\w+):", modification, 0, 0);
 
@@ -59,7 +77,9 @@ static void modify_environment(Case *test, const char *modification)
                                                   : g_strdup(value);
 
     if (strcmp(operation, "unset") == 0)
-        test->environment = g_environ_unsetenv(test->environment, name);
+        remove_variable(test, name);
+    else if (strcmp(operation, "reset") == 0)
+        reset_variable(test, name, g_environ_getenv(original, name));
     else if (strcmp(operation, "set") == 0 || strstr(operation, "pend"))
         test->environment = g_environ_setenv(test->environment, name, changed, TRUE);
     else
@@ -111,15 +131,18 @@ static void apply_property(Case *test, const char *name, Json *value)
 {
     g_auto(GStrv) texts = import_strings(value);
     const char *const *list = (const char *const *)texts;
-    void (*apply_each)(Case *, const char *) = strcmp(name, "ENVIRONMENT") == 0 ? set_environment
-                                               : strcmp(name, "ENVIRONMENT_MODIFICATION") == 0
-                                                   ? modify_environment
-                                               : strcmp(name, "REQUIRED_FILES") == 0 ? require_file
-                                                                                     : NULL;
 
-    if (apply_each) {
+    if (strcmp(name, "ENVIRONMENT") == 0) {
         for (; *list; list++)
-            apply_each(test, *list);
+            set_environment(test, *list);
+    } else if (strcmp(name, "ENVIRONMENT_MODIFICATION") == 0) {
+        g_auto(GStrv) original = g_strdupv(test->environment);
+
+        for (; *list; list++)
+            modify_environment(test, original, *list);
+    } else if (strcmp(name, "REQUIRED_FILES") == 0) {
+        for (; *list; list++)
+            require_file(test, *list);
     } else if (strcmp(name, "TIMEOUT") == 0) {
         test->timeout =
             json_object_get_double(value) > 0 ? json_object_get_double(value) : CASE_UNLIMITED;
@@ -141,7 +164,7 @@ static void apply_property(Case *test, const char *name, Json *value)
     }
 }
 
-static Json *property_of(const Json *entry, const char *name)
+Json *ctest_property(const Json *entry, const char *name)
 {
     const Json *properties = json_get(entry, "properties");
 
@@ -161,7 +184,7 @@ static Case *import_test(const Suite *suite, const Build *build, const Json *ent
         return NULL;
     test->rules.is_ctest = true;
     test->working_directory =
-        g_strdup(json_object_get_string(property_of(entry, "WORKING_DIRECTORY")));
+        g_strdup(json_object_get_string(ctest_property(entry, "WORKING_DIRECTORY")));
     if (words[0])
         import_set_command(test, build, (const char *const *)words);
     else
@@ -172,85 +195,16 @@ static Case *import_test(const Suite *suite, const Build *build, const Json *ent
     return test;
 }
 
-/* Nothing of one job reaches the next, so the tests that one depends on run again in its job.
- * CTest has already turned fixtures into DEPENDS. */
-typedef struct {
-    const Json *tests;
-    const GPtrArray *cases;
-    GHashTable *index_by_name;
-    GHashTable *visited;
-    Case *dependent;
-} Ordering;
-
-static bool sets_up_fixture(const Json *entry)
-{
-    return property_of(entry, "FIXTURES_SETUP") != NULL;
-}
-
-static void add_setup(const Ordering *ordering, const Case *earlier, bool must_pass)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    const Rules *rules = &earlier->rules;
-    Case *test = ordering->dependent;
-
-    if (earlier->refusal)
-        case_refuse(test, "it depends on %s, and %s", earlier->name, earlier->refusal);
-    if (must_pass && (rules->is_inverted || rules->pass_patterns || rules->fail_patterns))
-        case_refuse(test,
-                    "its FIXTURES_REQUIRED needs %s, whose WILL_FAIL or patterns are not supported "
-                    "in a fixture",
-                    earlier->name);
-    if (!earlier->command || earlier->skip_reason)
-        return;
-    if (!must_pass)
-        g_strv_builder_add_many(builder, "/bin/sh", "-c", "\"$@\"; true", "sh", NULL);
-    for (GStrv word = earlier->command; *word; word++)
-        g_strv_builder_add(builder, *word);
-    g_auto(GStrv) arguments = g_strv_builder_end(builder);
-
-    g_ptr_array_add(test->setup, command_new(earlier->name, (const char *const *)arguments,
-                                             (const char *const *)earlier->environment,
-                                             earlier->working_directory));
-    test->setup_timeout += earlier->timeout;
-}
-
-static void add_dependencies(const Ordering *ordering, size_t index)
-{
-    const Json *names = property_of(json_at(ordering->tests, index), "DEPENDS");
-
-    for (size_t i = 0; i < json_length(names); i++) {
-        void *found;
-
-        if (!g_hash_table_lookup_extended(ordering->index_by_name, json_text_at(names, i), NULL,
-                                          &found) ||
-            !g_hash_table_add(ordering->visited, found))
-            continue;
-        add_dependencies(ordering, GPOINTER_TO_SIZE(found));
-        add_setup(ordering, ordering->cases->pdata[GPOINTER_TO_SIZE(found)],
-                  sets_up_fixture(json_at(ordering->tests, GPOINTER_TO_SIZE(found))));
-    }
-}
-
 bool ctest_import(const Suite *suite, const Build *build, const Json *tests, GPtrArray *cases,
                   GError **error)
 {
-    g_autoptr(GHashTable) index_by_name = g_hash_table_new(g_str_hash, g_str_equal);
-
     for (size_t i = 0; i < json_length(tests); i++) {
         Case *test = import_test(suite, build, json_at(tests, i), error);
 
         if (!test)
             return false;
         g_ptr_array_add(cases, test);
-        g_hash_table_insert(index_by_name, test->name, GSIZE_TO_POINTER(i));
     }
-    for (size_t i = 0; i < cases->len; i++) {
-        g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-        Case *test = cases->pdata[i];
-
-        test->setup = g_ptr_array_new_with_free_func((GDestroyNotify)command_free);
-        g_hash_table_add(visited, GSIZE_TO_POINTER(i));
-        add_dependencies(&(Ordering){tests, cases, index_by_name, visited, test}, i);
-    }
+    ctest_add_setups(tests, cases);
     return true;
 }

@@ -95,8 +95,11 @@ void import_set_command(Case *test, const Build *build, const char *const *words
     const bool is_projects = files_below(program, build->directory) ||
                              (build->source && files_below(program, build->source));
     g_autofree char *tool = is_projects ? interpreter_of(program) : g_path_get_basename(program);
+    g_autoptr(ElfInfo) info = is_projects ? elf_info_read(program, NULL) : NULL;
 
-    if (tool && !guest_has_tool(tool)) {
+    if (info && !target_runs(build->target, &info->abi)) {
+        case_refuse(test, "its program is not built for %s", build->target->name);
+    } else if (tool && !guest_has_tool(tool)) {
         case_refuse(test, "it needs the host's %s, which guests do not have", tool);
     } else if (!is_projects) {
         test->command[0] = g_steal_pointer(&tool);

@@ -42,9 +42,10 @@ bool import_cmake(const Suite *suite, Build *build, unsigned jobs, GPtrArray *ca
     g_autofree char *parallel = g_strdup_printf("%u", jobs);
 
     if (!target_check_program("cmake", "cmake", error) || !configure(suite, build, error) ||
-        !build_run(build,
-                   (const char *const[]){"cmake", "--build", ".", "--parallel", parallel, NULL},
-                   NULL, error))
+        !build_goals(suite, build,
+                     (const char *const[]){"cmake", "--build", ".", "--parallel", parallel,
+                                           "--target", NULL},
+                     (const char *const[]){"all", NULL}, error))
         return false;
     g_autoptr(GString) text = process_output(
         (const char *const[]){"ctest", "--show-only=json-v1", NULL}, build->directory);

@@ -29,6 +29,13 @@ static bool configure(const Suite *suite, const Build *build, GError **error)
            build_note_configured(build, settings, error);
 }
 
+static void add_entry(GHashTable *entries, const char *name, Json *entry)
+{
+    if (!g_hash_table_contains(entries, name))
+        g_hash_table_insert(entries, g_strdup(name), json_object_new_array());
+    json_append(g_hash_table_lookup(entries, name), json_object_get(entry));
+}
+
 /* Introspection does not tell should_fail, nor what a default test setup changes. A rehearsal in
  * which every test passes without running does. Returns its log's entries by test name. */
 static GHashTable *rehearse(const Build *build, GError **error)
@@ -54,14 +61,13 @@ static GHashTable *rehearse(const Build *build, GError **error)
                                                 (GDestroyNotify)(void (*)(void))json_object_put);
 
     for (char *rest = log, *line; (line = strsep(&rest, "\n")) && *line;) {
-        Json *entry = json_tokener_parse(line);
+        g_autoptr(Json) entry = json_tokener_parse(line);
         const char *shown = json_get_text_or_empty(entry, "name");
-        const char *name =
-            strstr(shown, " / ") ? strstr(shown, " / ") + 3 : shown; /* after its suites */
 
-        if (!g_hash_table_contains(entries, name))
-            g_hash_table_insert(entries, g_strdup(name), json_object_new_array());
-        json_append(g_hash_table_lookup(entries, name), entry);
+        /* Its suites may stand before its name. */
+        add_entry(entries, shown, entry);
+        if (strstr(shown, " / "))
+            add_entry(entries, strstr(shown, " / ") + 3, entry);
     }
     return entries;
 }
@@ -142,9 +148,8 @@ bool import_meson(const Suite *suite, Build *build, unsigned jobs, GPtrArray *ca
     g_autofree char *path = g_build_filename(build->directory, "meson-info/intro-tests.json", NULL);
 
     if (!target_check_program("meson", "meson", error) || !configure(suite, build, error) ||
-        !build_run(build,
-                   (const char *const[]){"ninja", parallel, "all", "meson-test-prereq", NULL}, NULL,
-                   error))
+        !build_goals(suite, build, (const char *const[]){"ninja", parallel, NULL},
+                     (const char *const[]){"all", "meson-test-prereq", NULL}, error))
         return false;
     g_autoptr(Json) tests = json_load(path, error);
 

@@ -49,6 +49,22 @@ bool build_run(const Build *build, const char *const *arguments, const char *con
            fail(error, ERROR_BUILD, "%s", output->str);
 }
 
+bool build_goals(const Suite *suite, const Build *build, const char *const *command,
+                 const char *const *everything, GError **error)
+{
+    const char *const *goals =
+        suite->build_goals ? (const char *const *)suite->build_goals : everything;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    for (; *command; command++)
+        g_strv_builder_add(builder, *command);
+    for (; *goals; goals++)
+        g_strv_builder_add(builder, *goals);
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+
+    return build_run(build, (const char *const *)arguments, NULL, error);
+}
+
 bool build_needs_configuring(const Build *build, const char *settings)
 {
     g_autofree char *path = g_build_filename(build->directory, SETTINGS_FILE, NULL);
@@ -117,23 +133,45 @@ static void make_names_unique(GPtrArray *cases)
     }
 }
 
-static bool import_for_target(const Suite *suite, Build *build, unsigned jobs, GPtrArray *cases,
-                              GError **error)
+static bool is_unbuilt(const Build *build, const Case *test)
+{
+    return test->command && test->command[0] && files_below(test->command[0], build->directory) &&
+           !g_file_test(test->command[0], G_FILE_TEST_EXISTS);
+}
+
+static bool make_cases(const Suite *suite, Build *build, unsigned jobs, GPtrArray *cases,
+                       GError **error)
 {
     static const Importer importers[] = {[SUITE_COMMAND] = import_command,
                                          [SUITE_CMAKE] = import_cmake,
                                          [SUITE_MESON] = import_meson};
+
+    if (!importers[suite->kind](suite, build, jobs, cases, error))
+        return false;
+    make_names_unique(cases);
+    for (guint i = 0; i < cases->len; i++) {
+        Case *test = cases->pdata[i];
+
+        if (suite->build_goals && !test->skip_reason && is_unbuilt(build, test))
+            test->skip_reason = g_strdup("its program is not among the 'goals'");
+        if (!suite_apply_entries(suite, test, error))
+            return false;
+    }
+    if (!suite_add_declared(suite, cases, error) || !project_split(suite, build, cases, error))
+        return false;
+    make_names_unique(cases);
+    return true;
+}
+
+static bool import_for_target(const Suite *suite, Build *build, unsigned jobs, GPtrArray *cases,
+                              GError **error)
+{
     g_autoptr(GError) problem = NULL;
 
     if (!target_check_compiler(build->target, false, error))
         return false;
-    if (importers[suite->kind](suite, build, jobs, cases, &problem)) {
-        make_names_unique(cases);
-        for (guint i = 0; i < cases->len; i++)
-            if (!suite_apply_entries(suite, cases->pdata[i], error))
-                return false;
-        return suite_add_declared(suite, cases, error);
-    }
+    if (make_cases(suite, build, jobs, cases, &problem))
+        return true;
     if (!error_is(problem, ERROR_BUILD)) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return false;

@@ -52,6 +52,13 @@ bool import_cmake(const Suite *suite, Build *build, unsigned jobs, GPtrArray *ca
 bool import_meson(const Suite *suite, Build *build, unsigned jobs, GPtrArray *cases,
                   GError **error);
 
+/* Replaces each case that has a `split` command with one for each name that it prints. */
+bool project_split(const Suite *suite, const Build *build, GPtrArray *cases, GError **error);
+
+/* Builds the suite's goals, or else `everything`, with a command that takes them as arguments. */
+bool build_goals(const Suite *suite, const Build *build, const char *const *command,
+                 const char *const *everything, GError **error);
+
 /* Gives the case a build system's command line, made fit for a guest, or else a refusal. */
 void import_set_command(Case *test, const Build *build, const char *const *words);
 

@@ -65,6 +65,16 @@ static bool list_with_git(const char *root, const char *relative, GPtrArray *pat
     return true;
 }
 
+/* results/ is among the folders that tell git to ignore all that they hold. */
+static bool is_no_source(const char *path)
+{
+    g_autofree char *rules_path = g_build_filename(path, ".gitignore", NULL);
+    g_autofree char *rules = NULL;
+
+    return suite_is_generated(path) ||
+           (g_file_get_contents(rules_path, &rules, NULL, NULL) && strcmp(rules, "*\n") == 0);
+}
+
 GPtrArray *project_list_sources(const char *directory, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -73,7 +83,7 @@ GPtrArray *project_list_sources(const char *directory, GError **error)
     if (work_tree && !list_with_git(directory, "", paths, error))
         return NULL;
     /* A project that an enclosing repository ignores as a whole is no part of it. */
-    if (paths->len == 0 && !walk(directory, "", suite_is_generated, paths, error))
+    if (paths->len == 0 && !walk(directory, "", is_no_source, paths, error))
         return NULL;
     return g_steal_pointer(&paths);
 }

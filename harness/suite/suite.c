@@ -77,7 +77,9 @@ static bool check_entry(Config *config, ConfigNode *key, ConfigNode *value, void
     g_autoptr(Case) trial = suite_new_case(suite, config_text(key, NULL), error);
 
     return trial && (*trial->name || config_fail(config, key, error, "a case needs a name")) &&
-           case_read(trial, config, value, error);
+           case_read(trial, config, value, error) &&
+           (!trial->split || ((Suite *)suite)->kind != SUITE_SOURCES ||
+            config_fail(config, key, error, "'split' needs a project with a 'build'"));
 }
 
 static bool read_suite_file(Suite *suite, const char *path, GError **error)
@@ -85,6 +87,7 @@ static bool read_suite_file(Suite *suite, const char *path, GError **error)
     static const ConfigKey keys[] = {
         {"build", read_build, 0},
         {"options", config_words, offsetof(Suite, build_options)},
+        {"goals", config_words, offsetof(Suite, build_goals)},
         {"programs", config_strings, offsetof(Suite, programs)},
         {"suites", read_suites, 0},
         {"defaults", config_skip, 0},
@@ -98,9 +101,11 @@ static bool read_suite_file(Suite *suite, const char *path, GError **error)
     if (suite->programs && suite->kind != SUITE_COMMAND)
         return config_fail(suite->config, section(suite, "programs"), error,
                            "'programs' needs a 'build' command that makes them");
-    if (suite->build_options && suite->kind != SUITE_CMAKE && suite->kind != SUITE_MESON)
-        return config_fail(suite->config, section(suite, "options"), error,
-                           "'options' are for CMake and Meson projects");
+    const char *unusable = suite->build_options ? "options" : suite->build_goals ? "goals" : NULL;
+
+    if (unusable && suite->kind != SUITE_CMAKE && suite->kind != SUITE_MESON)
+        return config_fail(suite->config, section(suite, unusable), error,
+                           "'%s' are for CMake and Meson projects", unusable);
     /* Mistakes are found now, and not after minutes of building. */
     g_autoptr(Case) with_defaults = suite_new_case(suite, "", error);
 
@@ -126,6 +131,7 @@ void suite_free(Suite *suite)
     g_clear_pointer(&suite->config, config_free);
     g_free(suite->build_command);
     g_strfreev(suite->build_options);
+    g_strfreev(suite->build_goals);
     g_strfreev(suite->programs);
     g_strfreev(suite->suites);
     g_free(suite);
@@ -148,9 +154,14 @@ static bool is_glob(const char *key)
     return strpbrk(key, "*?[") != NULL;
 }
 
+static bool matches_name(const char *key, const char *name)
+{
+    return name && (strcmp(key, name) == 0 || (is_glob(key) && fnmatch(key, name, 0) == 0));
+}
+
 static bool names_case(const char *key, const Case *test)
 {
-    return strcmp(key, test->name) == 0 || (is_glob(key) && fnmatch(key, test->name, 0) == 0);
+    return matches_name(key, test->name) || matches_name(key, test->whole_name);
 }
 
 /* Not by config_each_pair(), whose check for repeats would be made again for every case. */

@@ -18,6 +18,7 @@ typedef struct {
     Config *config; /* or NULL */
     char *build_command;
     GStrv build_options; /* for CMake or Meson */
+    GStrv build_goals;   /* what those build, or NULL for all */
     GStrv programs;      /* globs in the built tree, each match a case */
     GStrv suites;        /* other directories that belong to it */
 } Suite;
