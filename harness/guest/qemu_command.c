@@ -1,6 +1,7 @@
 #include "guest/qemu_command.h"
 
 #include "guest/keeper.h"
+#include "guest/tsc.h"
 
 #include <string.h>
 
@@ -52,7 +53,9 @@ GStrv qemu_command(const Machine *machine, const char *program, const char *seal
 {
     const TargetQemu *qemu = &machine->target->qemu;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *kernel_arguments = machine_kernel_arguments(machine);
+    g_autofree char *given = machine_kernel_arguments(machine);
+    g_autofree char *kernel_arguments =
+        machine->counted_clock ? g_strdup(given) : tsc_add_rate(given);
 
     g_strv_builder_add_many(
         builder, program, "-machine", qemu->machine, "-accel", "tcg", "-nodefaults",
