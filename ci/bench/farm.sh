@@ -40,7 +40,7 @@ bench_farm() (
 		read -r guests seconds <<<"$run"
 		echo 'cases:' >naps/archrig.yml
 		seq -f "  nap%g: {command: sleep $seconds}" "$guests" >>naps/archrig.yml
-		farm_run "${HOST_URI[libvirt]}" -j "$guests" naps
+		farm_run "${HOST_URI[libvirt]}" -j "$guests" naps 2>/dev/null
 	done | awk '{ cpu[NR] = $2; memory[NR] = $3 } END {
 		printf "each guest: %.0f ms of the client to boot, %.1f ms for each second of a job, %.2f MB\n",
 			(cpu[2] - cpu[1]) * 1000 / 7, (cpu[3] - cpu[2]) * 1000 / 160, (memory[3] - memory[1]) / 7000 }'
