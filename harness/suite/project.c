@@ -133,10 +133,13 @@ static void make_names_unique(GPtrArray *cases)
     }
 }
 
+/* CTest gives no command for a program that it cannot find. */
 static bool is_unbuilt(const Build *build, const Case *test)
 {
-    return test->command && test->command[0] && files_below(test->command[0], build->directory) &&
-           !g_file_test(test->command[0], G_FILE_TEST_EXISTS);
+    const char *program = test->command ? test->command[0] : NULL;
+
+    return !program ||
+           (files_below(program, build->directory) && !g_file_test(program, G_FILE_TEST_EXISTS));
 }
 
 static bool make_cases(const Suite *suite, Build *build, unsigned jobs, GPtrArray *cases,

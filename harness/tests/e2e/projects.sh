@@ -163,12 +163,12 @@ test_autotools() {
 
 test_goals_and_split() {
 	cmake_project C <<-'END'
-		add_compile_definitions(_GNU_SOURCE)
 		add_executable(act act.c)
 		add_executable(broken broken.c)
 		add_test(NAME act COMMAND act has A=1)
 		set_tests_properties(act PROPERTIES ENVIRONMENT A=1)
 		add_test(NAME broken COMMAND broken)
+		add_test(old_style broken)
 	END
 	cp "$PROJECTS/act.c" . && echo '#error' >broken.c
 	cat >archrig.yml <<-'END'
@@ -180,7 +180,7 @@ test_goals_and_split() {
 	END
 	run_cases 0 -t ppc32
 	expect_equal "$(jq -r '.results[] | .case, .verdict' "$RESULTS/results.json" | xargs)" \
-		'act.0 pass act.7 skip act.3 fail broken skip filter.A=1 pass'
+		'act.0 pass act.7 skip act.3 fail broken skip old_style skip filter.A=1 pass'
 
 	sed -i 's/echo A=1/"true"/' archrig.yml
 	run_cases 1 -t ppc32

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+extern char **environ;
+
 static bool has_variable(const char *assignment)
 {
     for (char **variable = environ; *variable; variable++)

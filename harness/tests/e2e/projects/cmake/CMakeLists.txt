@@ -2,7 +2,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(verdicts C)
 enable_testing()
-add_compile_definitions(_GNU_SOURCE)
 add_executable(act act.c)
 
 function(check name)

@@ -1,6 +1,5 @@
 # Each test must get the verdict that `meson test` gives it natively.
 project('verdicts', 'c')
-add_project_arguments('-D_GNU_SOURCE', language: 'c')
 add_test_setup('usual', env: ['SETUP=usual'], exclude_suites: 'slow', is_default: true)
 act = executable('act', 'act.c', build_by_default: false)
 
