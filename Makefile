@@ -104,6 +104,13 @@ $(BUILD)/tests/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libarchrig.a
 
 $(BUILD)/objects/report/html.o $(BUILD)/checked/report/html.o: harness/report/page.css harness/report/page.js
 
+$(BUILD)/still-clock.so: harness/guest/preload/still_clock.c
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) -O2 -fPIC -shared -nostdlib -s -o $@ $<
+
+$(BUILD)/objects/guest/still_clock.o $(BUILD)/checked/guest/still_clock.o: $(BUILD)/still-clock.so
+$(BUILD)/%/guest/still_clock.o: private LANGUAGE += -Wa,-I$(BUILD)
+
 include packaging/install.mk
 
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/checked/*/*.d $(BUILD)/checked/tests/unit/*.d)

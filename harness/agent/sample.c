@@ -30,6 +30,7 @@ static bool interrupt(Task task)
            ptrace(PTRACE_INTERRUPT, task.tid, NULL, NULL) == 0;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes to it */
 static size_t read_registers(Task task, int set, uint8_t registers[REGISTERS_LIMIT])
 {
     struct iovec buffer = {registers, REGISTERS_LIMIT};
@@ -49,6 +50,7 @@ static uintptr_t stack_pointer(Task task)
 }
 
 /* Reads upward until the stack's mapping ends. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes to it */
 static size_t read_stack(Task task, uintptr_t address, uint8_t stack[STACK_LIMIT])
 {
     const struct iovec local = {stack, STACK_LIMIT}, remote = {(void *)address, STACK_LIMIT};

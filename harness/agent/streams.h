@@ -16,7 +16,7 @@ void streams_open(const WireJob *job);
 void streams_close(void);
 
 /* The job's ends. Commands that only set up get no input, and print to stderr. */
-void streams_for_command(bool is_main, int streams[3]);
+void streams_for_command(bool is_main, int ends[3]);
 
 /* After the last command has started: a reader then sees the end when the job closes its side. */
 void streams_hand_over(void);

@@ -6,6 +6,7 @@
 #include "guest/keeper.h"
 #include "guest/qemu_command.h"
 #include "guest/qmp.h"
+#include "guest/still_clock.h"
 #include "guest/tail.h"
 
 #include <fcntl.h>
@@ -76,6 +77,10 @@ static QemuGuest *boot(const Machine *machine, const char *program, const char *
 
     if (directory < 0 || (machine->is_sealed && !tail))
         return NULL;
+    if (tail && !still_clock_setting()) {
+        fail_errno(error, ERROR_HARNESS, "stop QEMU's time of day");
+        return NULL;
+    }
     g_auto(GStrv) command = qemu_command(machine, program, tail ? tail_path(tail) : NULL);
     g_autofree char *description =
         g_strdup_printf("%s\t%s", machine->target->name, machine->project ? machine->project : "");

@@ -7,7 +7,7 @@
 
 /* Enough for a matrix on every core to stay warm from one run to the next. */
 enum {
-    MACHINES_KEPT = 6,
+    MACHINES_KEPT = 16,
     MIN_KEPT_PER_MACHINE = 2,
     MAX_KEPT = 64
 };

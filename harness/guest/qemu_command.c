@@ -1,6 +1,7 @@
 #include "guest/qemu_command.h"
 
 #include "guest/keeper.h"
+#include "guest/still_clock.h"
 #include "guest/tsc.h"
 
 #include <string.h>
@@ -57,6 +58,8 @@ GStrv qemu_command(const Machine *machine, const char *program, const char *seal
     g_autofree char *kernel_arguments =
         machine->counted_clock ? g_strdup(given) : tsc_add_rate(given);
 
+    if (machine->is_sealed)
+        g_strv_builder_add_many(builder, "/usr/bin/env", still_clock_setting(), NULL);
     g_strv_builder_add_many(
         builder, program, "-machine", qemu->machine, "-accel", "tcg", "-nodefaults",
         "-no-user-config", "-display", "none", "-vga", "none", "-nic", "none", "-no-reboot",
