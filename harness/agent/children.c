@@ -87,6 +87,8 @@ static int launch_command(void *data)
         if (chdir(command->directory) == 0) {
             launch->failed_step = "start";
             environ = environment.passed;
+            /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it loses the union's value
+             */
             execvp(command->program, arguments.passed);
         }
     }

@@ -125,7 +125,7 @@ static bool append_entry(int archive, const char *name, const Content *content)
     return files_write_all(archive, header, strlen(header) + 1) && pad(archive) &&
            (content->bytes
                 ? files_write_all(archive, g_bytes_get_data(content->bytes, NULL), content->size)
-                : append_file(archive, content->path, content->size)) &&
+                : !content->path || append_file(archive, content->path, content->size)) &&
            pad(archive);
 }
 
@@ -150,8 +150,7 @@ static bool write_initramfs(const Specimen *specimen, int archive)
                         &(Content){.size = g_bytes_get_size(specimen->jobs),
                                    .mode = 0400,
                                    .bytes = specimen->jobs}) &&
-           append_entry(archive, "TRAILER!!!",
-                        &(Content){.path = specimen->job->machine.image->initramfs});
+           append_entry(archive, "TRAILER!!!", &(Content){0});
 }
 
 Guest *specimen_boot(const Specimen *specimen, GError **error)
