@@ -36,6 +36,7 @@ kmake KCONFIG_ALLCONFIG="$PWD/wanted.config" allnoconfig
 
 # Kconfig drops an option without a word when its dependencies are not met. One that this version
 # of Linux does not have at all is no fault.
+# shellcheck disable=SC2013 # the names are single words
 for option in $(grep '^CONFIG_' wanted.config | grep -Fxv -f tree/.config | sed 's/^CONFIG_//; s/=.*//'); do
 	if grep -rqE --include='Kconfig*' "^(menu)?config $option\$" "$source"; then
 		echo "the kernel's configuration lacks CONFIG_$option" >&2

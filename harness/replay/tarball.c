@@ -10,15 +10,15 @@
 #include <stdio.h>
 #include <string.h>
 
-#define EACH_FUNCTION(X)                                                                           \
-    X(error_string)                                                                                \
-    X(read_new)                                                                                    \
-    X(read_support_format_tar) X(read_support_filter_gzip) X(read_open_fd) X(read_next_header)     \
-        X(read_data) X(read_free) X(write_new) X(write_set_format_gnutar) X(write_add_filter_gzip) \
-            X(write_set_options) X(write_open_fd) X(write_header) X(write_data) X(write_close)     \
-                X(write_free) X(entry_new) X(entry_free) X(entry_set_pathname) X(entry_set_size)   \
-                    X(entry_set_mode) X(entry_set_mtime) X(entry_pathname) X(entry_size)           \
-                        X(entry_filetype) X(entry_hardlink)
+/* clang-format off */
+#define EACH_FUNCTION(X) \
+    X(error_string) X(read_new) X(read_support_format_tar) X(read_support_filter_gzip) \
+    X(read_open_fd) X(read_next_header) X(read_data) X(read_free) \
+    X(write_new) X(write_set_format_gnutar) X(write_add_filter_gzip) X(write_set_options) \
+    X(write_open_fd) X(write_header) X(write_data) X(write_close) X(write_free) \
+    X(entry_new) X(entry_free) X(entry_set_pathname) X(entry_set_size) X(entry_set_mode) \
+    X(entry_set_mtime) X(entry_pathname) X(entry_size) X(entry_filetype) X(entry_hardlink)
+/* clang-format on */
 
 #define DECLARE(name) __typeof__(archive_##name) *(name);
 #define RESOLVE(name) \
