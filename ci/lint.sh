@@ -23,7 +23,7 @@ tidy_one() {
 	digest=$({
 		clang-tidy --version
 		cat .clang-tidy
-		gcc -E -C "$@" -fno-working-directory "$file"
+		gcc -E -C -w "$@" -fno-working-directory "$file"
 	} | sha256sum)
 	passed=$TIDY_CACHE/${digest%% *}
 	[[ ! -e $passed ]] || return 0

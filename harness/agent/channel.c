@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ static int port = -1, sealed_jobs = -1;
 static Inbox *inbox;
 static WireWriter outbox;
 static uint64_t last_flush_ns;
+static bool waits_busily;
 
 /* The port appears a moment after init starts. Its device's number depends on the machine. */
 static int open_port(void)
@@ -112,11 +114,24 @@ void channel_send_empty(WireType type)
     channel_end();
 }
 
+void channel_set_busy_waiting(bool is_wanted)
+{
+    waits_busily = is_wanted;
+}
+
+static void await_room_busily(void)
+{
+    while (poll(&(struct pollfd){.fd = port, .events = POLLOUT}, 1, 0) == 0)
+        continue;
+}
+
 void channel_flush(void)
 {
     if (outbox.length == 0)
         return;
     for (size_t sent = 0; sent < outbox.length;) {
+        if (waits_busily)
+            await_room_busily();
         const ssize_t wrote = write(port, outbox.data + sent, outbox.length - sent);
 
         /* The driver allocates a buffer for each write, and a job may have taken all memory. */

@@ -23,6 +23,9 @@ void channel_end(void);
 void channel_send_empty(WireType type);
 void channel_flush(void);
 
+/* Whether to keep the processor, and not sleep, while the host is behind in reading. */
+void channel_set_busy_waiting(bool is_wanted);
+
 /* Tells the host that the agent is alive, if it has heard nothing for a tick. */
 void channel_keep_alive(void);
 

@@ -87,8 +87,7 @@ static int launch_command(void *data)
         if (chdir(command->directory) == 0) {
             launch->failed_step = "start";
             environ = environment.passed;
-            /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it loses the union's value
-             */
+            /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): misreads the union */
             execvp(command->program, arguments.passed);
         }
     }

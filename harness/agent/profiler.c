@@ -36,6 +36,13 @@ static void plan_next_sample(void)
     due_ns = monotonic_ns() + mean_gap_ns / 2 + ((uint64_t)mean_gap_ns * fraction >> 32);
 }
 
+/* If the agent slept or were throttled until a slow host had read, the job would run unsampled. */
+static void keep_processor(bool is_wanted)
+{
+    write_file("/proc/sys/kernel/sched_rt_runtime_us", is_wanted ? "-1" : "950000");
+    channel_set_busy_waiting(is_wanted);
+}
+
 void profiler_start(uint32_t gap_ns)
 {
     if (gap_ns == 0)
@@ -46,13 +53,16 @@ void profiler_start(uint32_t gap_ns)
     memset(preemptions, 0, sizeof preemptions);
     /* The job then stops at the very instruction at which the timer fires. */
     REQUIRE(set_policy(0, SCHED_FIFO | SCHED_RESET_ON_FORK, OWN_PRIORITY), "outrank the job");
+    keep_processor(true);
     plan_next_sample();
 }
 
 void profiler_stop(void)
 {
-    if (due_ns)
+    if (due_ns) {
+        keep_processor(false);
         set_policy(0, SCHED_OTHER, 0);
+    }
     due_ns = 0;
 }
 

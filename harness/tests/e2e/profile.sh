@@ -105,3 +105,20 @@ test_trouble_and_refusals() {
 	expect_refusal 'choose one' profile -t ppc32 fails.c broken.c
 	expect_refusal 'interval' profile -t ppc32 --interval 5 fails.c
 }
+
+# While the agent waits for the host to read, the program must not run on unsampled.
+test_a_stalled_host_loses_no_samples() {
+	local profiler
+	local -a command=(archrig-checked profile -t ppc32 "$PROGRAMS/split.c" --cflags '-static -DROUNDS=10')
+	expect_status 0 "${command[@]}" --folded calm
+	"${command[@]}" --folded stalled >/dev/null &
+	profiler=$!
+	while kill -STOP "$profiler" 2>/dev/null; do
+		sleep 0.5
+		kill -CONT "$profiler" 2>/dev/null || true
+		sleep 0.1
+	done
+	wait "$profiler"
+	awk '{ samples[FILENAME] += $NF } END { exit samples["stalled"] < 0.95 * samples["calm"] }' calm stalled ||
+		fail "$(cat calm stalled)"
+}
