@@ -57,7 +57,8 @@ test_crashes() {
 		else summary | test("a jump to address 0x0") end'
 	for name in overflow overflow_in_thread; do
 		expect_finding "$name" crash signal descend 'a stack overflow'
-		expect_results "$name" '.diagnosis.threads[0] | any(functions[]; . == "overflow")'
+		expect_results "$name" 'if .target | startswith("sparc") then summary | contains("registers were lost")
+			else .diagnosis.threads[0] | any(functions[]; . == "overflow") end'
 	done
 	expect_finding through_handler crash signal store
 	expect_finding trap crash signal trap

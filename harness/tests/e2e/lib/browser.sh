@@ -12,6 +12,7 @@ browser_start() {
 	((EUID != 0)) || flags+=' --no-sandbox'
 	chromedriver --port=0 >"$TMPDIR/driver.log" 2>&1 &
 	DRIVER=$!
+	disown # killed as a job of the test, it would leave the browser running
 	until grep -q 'successfully on port' "$TMPDIR/driver.log"; do
 		kill -0 "$DRIVER"
 		sleep 0.05
