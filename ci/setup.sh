@@ -13,7 +13,8 @@ building=(gcc make libc6-dev pkg-config libglib2.0-dev libjson-c-dev libyaml-dev
 images=(bc bison flex cpio xz-utils bzip2 dpkg-dev)
 projects=(cmake meson ninja-build git g++)
 # Without libvirt-daemon-system and its services: tests start their own daemons.
-farm=(libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients)
+farm=(libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients openssh-server openssh-client iproute2)
+browser=(chromium chromium-driver curl)
 
 install_missing() {
 	local package missing=() as_root=()
@@ -66,12 +67,12 @@ test)
 	add_targets default with-c++
 	add_targets all
 	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
-		time "${farm[@]}" openssh-server openssh-client iproute2
-		libcmocka-dev bats automake golang-go chromium chromium-driver curl libxml2-utils cmark-gfm man-db)
+		time "${farm[@]}" "${browser[@]}"
+		libcmocka-dev bats automake golang-go libxml2-utils cmark-gfm man-db)
 	;;
 bench)
 	add_targets default
-	wanted+=("${farm[@]}" iproute2 qemu-user hyperfine perl jq time)
+	wanted+=("${farm[@]}" "${browser[@]}" qemu-user hyperfine perl jq time)
 	;;
 real-suites)
 	add_targets default with-c++
