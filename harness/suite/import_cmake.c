@@ -11,9 +11,7 @@
 static bool configure(const Suite *suite, const Build *build, GError **error)
 {
     g_autofree char *toolchain = toolchain_cmake(build->target);
-    g_autofree char *options =
-        suite->build_options ? g_strjoinv("\n", suite->build_options) : g_strdup("");
-    g_autofree char *settings = g_strconcat(toolchain, options, NULL);
+    g_autofree char *settings = build_settings(suite, toolchain);
     g_autofree char *path = g_build_filename(build->directory, "archrig-toolchain.cmake", NULL);
     g_autofree char *choice = g_strconcat("-DCMAKE_TOOLCHAIN_FILE=", path, NULL);
     g_autofree char *ninja = g_find_program_in_path("ninja");

@@ -10,9 +10,7 @@
 static bool configure(const Suite *suite, const Build *build, GError **error)
 {
     g_autofree char *cross = toolchain_meson(build->target);
-    g_autofree char *options =
-        suite->build_options ? g_strjoinv("\n", suite->build_options) : g_strdup("");
-    g_autofree char *settings = g_strconcat(cross, options, NULL);
+    g_autofree char *settings = build_settings(suite, cross);
     g_autofree char *path = g_build_filename(build->directory, "archrig-cross.ini", NULL);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
 

@@ -224,3 +224,10 @@ bool project_import(const Suite *suite, const Selection *selection, GPtrArray *c
     /* A test may exist on some targets only, so only the whole matrix can show a misspelt name. */
     return defaults && (!is_whole || suite_check_entries(suite, all, error));
 }
+
+char *build_settings(const Suite *suite, const char *toolchain)
+{
+    g_autofree char *options = suite->build_options ? g_strjoinv("\n", suite->build_options) : NULL;
+
+    return g_strconcat(toolchain, options, NULL);
+}

@@ -64,3 +64,6 @@ void import_set_command(Case *test, const Build *build, const char *const *words
 
 /* The strings of a JSON array, or the one string. */
 GStrv import_strings(Json *value);
+
+/* All that a configuration depends on: the toolchain file's text and the suite's options. */
+char *build_settings(const Suite *suite, const char *toolchain);
