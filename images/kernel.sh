@@ -21,6 +21,10 @@ if [[ ! -d $source ]]; then
 		--exclude='*/Documentation/*/*' --exclude='*/tools/perf' \
 		--exclude='*/tools/testing' --exclude='*/arch/arm*/boot'
 	source=$PWD/source
+	# Later releases of 6.12 give FMODE_NONOTIFY the bit of SPARC's O_TMPFILE, which does not
+	# compile there. Its neighbour never shares a word with open flags, so the two trade places.
+	sed -i -E '/^#define FMODE_NONOTIFY\s/s/<< 25/<< 26/; /^#define FMODE_NONOTIFY_PERM\s/s/<< 26/<< 25/' \
+		source/include/linux/fs.h
 fi
 
 # The builder's name, machine and date stay out of the image.
