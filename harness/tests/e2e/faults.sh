@@ -9,13 +9,6 @@ start_slow_run() {
 	await grep -q begun "$RESULTS/ppc32/slow/stdout"
 }
 
-process_named() {
-	local pid
-	for pid in $(guest_processes); do
-		[[ $(<"/proc/$pid/comm") != "$1"* ]] || echo "$pid"
-	done
-}
-
 test_killed_guest_is_replaced() {
 	local victim
 	for victim in qemu archrig-keeper; do

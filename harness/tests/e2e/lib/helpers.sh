@@ -101,6 +101,10 @@ guest_processes() {
 	done
 }
 
+process_named() {
+	guest_processes | xargs -r ps -o pid=,comm= -p | awk -v name="$1" 'index($2, name) == 1 { print $1 }'
+}
+
 nothing_is_left() {
 	[[ -z $(guest_processes) && -z $(find "$XDG_RUNTIME_DIR" "$TMPDIR" -mindepth 1) ]]
 }

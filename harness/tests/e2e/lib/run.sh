@@ -37,4 +37,4 @@ trap finish EXIT
 trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
 
 cd "$SCRATCH/work"
-"test_${1#*/}"
+"test_${1##*/}"
