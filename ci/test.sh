@@ -19,7 +19,7 @@ list_tests() {
 	done
 }
 
-# Prints one line, and the log of a failure, and records "PASSED FAILED SKIPPED".
+# Prints one line, and records "PASSED FAILED SKIPPED" and the log of a failure.
 run_one() {
 	local name=$1 log=$LOGS/${1//\//-} start=$SECONDS status=0 counts='1 0 0' word=ok
 	case $name in
@@ -35,11 +35,11 @@ run_one() {
 		counts="$(grep '^ok' "$log" | grep -vc '# SKIP') 0 $(grep -c '^ok.*# SKIP' "$log")"
 	fi
 	echo "$counts" >"$log.counts"
-	{
-		printf '%-7s %s (%d s)\n' "$word" "$name" $((SECONDS - start))
-		[[ $word == ok ]] || tail -n 60 "$log" | sed 's/^/    /'
-	} >"$log.shown"
-	cat "$log.shown"
+	printf '%-7s %s (%d s)\n' "$word" "$name" $((SECONDS - start))
+	case $word in
+	skip) tail -n 1 "$log" | sed 's/^/    /' ;;
+	FAILED) { printf '\nFAILED  %s\n' "$name" && tail -n 40 "$log" | sed 's/^/    /'; } >"$log.failure" ;;
+	esac
 }
 
 patterns=()
@@ -64,6 +64,8 @@ fi
 # Tests spend much of their time asleep, waiting out limits.
 xargs -P "${TEST_JOBS:-$(($(nproc) + 1))}" -I{} bash -c 'run_one "$1"' test {} <<<"$selected" || true
 
+# Last, where a reader of a long log looks first.
+find "$LOGS" -name '*.failure' -exec cat {} +
 cat "$LOGS"/*.counts | awk -v planned="$(wc -l <<<"$selected")" '
 	{ passed += $1; failed += $2; skipped += $3 }
 	END {

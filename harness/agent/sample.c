@@ -125,6 +125,15 @@ static uint64_t sleeps_so_far(Task task)
     return task_status_field(task, "\nvoluntary_ctxt_switches:", 10);
 }
 
+/* A thread that has been woken, or that gave way inside a long call, is runnable too. SPARC's
+ * kernel cannot restart a call that a stop interrupts, and others do not restart every one. */
+static bool is_in_system_call(Task task)
+{
+    const char *frames = task_read(task, "stack");
+
+    return strstr(frames, "sys_") || strstr(frames, "sparc_syscall");
+}
+
 void sample_gently(const TaskList *list)
 {
     size_t candidates = 0;
@@ -138,9 +147,7 @@ void sample_gently(const TaskList *list)
         const uint64_t sleeps = sleeps_so_far(task);
 
         sleep_ns(GENTLE_WATCH_NS);
-        const bool is_in_system_call = strstr(task_read(task, "stack"), "cond_resched") != NULL;
-
-        if (!is_in_system_call && sleeps_so_far(task) == sleeps && task_state(task) == 'R')
+        if (sleeps_so_far(task) == sleeps && task_state(task) == 'R' && !is_in_system_call(task))
             sample_thread(task, 0);
     }
 }

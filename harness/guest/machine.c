@@ -46,10 +46,11 @@ char *machine_kernel_arguments(const Machine *machine)
     g_autofree char *fast = g_strjoinv(" ", machine->target->kernel.fast_clock_arguments);
 
     /* QEMU reuses translated code only at the same address, hence no randomisation by default.
-     * Unmounting waits for RCU, which is quick only if expedited. */
+     * Unmounting waits for RCU, which is quick only if expedited. An emulated processor does not
+     * speculate, and the defences against that cost ppc64 a sweep of memory in each system call. */
     return g_strdup_printf(
-        "%s %s %s quiet oops=panic rcupdate.rcu_expedited=1%s archrig_shares=%zu", targets,
-        machine_cpus(machine) == 1 ? alone : "", machine->counted_clock ? "" : fast,
+        "%s %s %s quiet oops=panic mitigations=off rcupdate.rcu_expedited=1%s archrig_shares=%zu",
+        targets, machine_cpus(machine) == 1 ? alone : "", machine->counted_clock ? "" : fast,
         machine->aslr ? "" : " norandmaps", machine->share_count);
 }
 

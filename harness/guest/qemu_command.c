@@ -54,9 +54,7 @@ GStrv qemu_command(const Machine *machine, const char *program, const char *seal
 {
     const TargetQemu *qemu = &machine->target->qemu;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *given = machine_kernel_arguments(machine);
-    g_autofree char *kernel_arguments =
-        machine->counted_clock ? g_strdup(given) : tsc_add_rate(given);
+    g_autofree char *kernel_arguments = tsc_kernel_arguments(machine, true);
 
     if (machine->is_sealed)
         g_strv_builder_add_many(builder, "/usr/bin/env", still_clock_setting(), NULL);

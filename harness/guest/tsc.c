@@ -56,10 +56,14 @@ static unsigned host_khz(void)
 
 #endif
 
-char *tsc_add_rate(const char *kernel_arguments)
+char *tsc_kernel_arguments(const Machine *machine, bool is_local)
 {
-    const unsigned khz = strstr(kernel_arguments, "tsc=reliable") ? host_khz() : 0;
+    g_autofree char *given = machine_kernel_arguments(machine);
 
-    return khz ? g_strdup_printf("%s tsc_early_khz=%u", kernel_arguments, khz)
-               : g_strdup(kernel_arguments);
+    if (machine->counted_clock || !strstr(given, "tsc=reliable"))
+        return g_steal_pointer(&given);
+    const unsigned khz = is_local ? host_khz() : 0;
+
+    return khz ? g_strdup_printf("%s tsc_early_khz=%u", given, khz)
+               : g_strconcat(given, " clocksource=hpet", NULL);
 }

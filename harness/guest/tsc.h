@@ -2,5 +2,8 @@
  * misjudge that counter's rate severalfold, and the guest's clocks then run wrong for good. */
 #pragma once
 
-/* The kernel's command line, with the rate added if it says to trust that counter. */
-char *tsc_add_rate(const char *kernel_arguments);
+#include "guest/machine.h"
+
+/* The kernel's command line. One that trusts that counter is told its rate, or where we cannot
+ * measure that, to keep time by the HPET, which is slower to read. */
+char *tsc_kernel_arguments(const Machine *machine, bool is_local);

@@ -2,6 +2,8 @@
  * processor and machine reaches QEMU as arguments, which come after libvirt's and prevail. */
 #include "farm/libvirt/domain_xml.h"
 
+#include "guest/tsc.h"
+
 #include <string.h>
 
 const char *domain_architecture(const Target *target)
@@ -86,7 +88,7 @@ DomainXml domain_xml_make(const Machine *machine)
     append_arguments(rest, machine);
     return (DomainXml){
         g_markup_printf_escaped("<type arch='%s' machine='%s'>hvm</type>", architecture, type),
-        machine_kernel_arguments(machine), g_string_free(rest, FALSE)};
+        tsc_kernel_arguments(machine, false), g_string_free(rest, FALSE)};
 }
 
 void domain_xml_clear(DomainXml *xml)

@@ -77,6 +77,14 @@ test_doctor_boots_every_default_target() {
 	has_only near ''
 }
 
+# The rate of another host's time-stamp counter is unknown, and a busy guest misjudges it.
+test_x86_guests_keep_time_by_the_hpet() {
+	host near session i386
+	echo 'cases: {clock: {command: cat /sys/devices/system/clocksource/*/current_clocksource}}' >archrig.yml
+	run_cases 0 -t i386 --connect "${HOST_URI[near]}"
+	expect_equal "$(<"$RESULTS/i386/clock/stdout")" hpet
+}
+
 test_the_system_daemon() {
 	((EUID == 0)) || skip 'only root can start one'
 	host near system ppc
