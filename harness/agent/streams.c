@@ -13,8 +13,8 @@
 
 enum {
     FIRST_BATCH_NS = 20 * NS_PER_MS,
-    BATCH_NS = 4 * NS_PER_MS,
-    FULL_BATCH = 32 << 10,
+    LONGEST_BATCH_NS = 4 * NS_PER_MS,
+    SHORTEST_BATCH_NS = LONGEST_BATCH_NS / 16,
     FIRST_INPUT_CHECK_NS = NS_PER_MS / 2,
 };
 
@@ -22,7 +22,7 @@ typedef struct {
     int job_ends[3], our_ends[3];
     int null_device;
     bool is_terminal;
-    uint64_t quiet_until_ns;
+    uint64_t batch_ns, quiet_until_ns;
 
     uint8_t input[WIRE_CHUNK];
     size_t input_length, input_written;
@@ -76,6 +76,7 @@ void streams_open(const WireJob *job)
         streams.job_ends[index] = streams.our_ends[index] = -1;
     streams.input_length = streams.input_written = 0;
     streams.is_terminal = job->flags & WIRE_JOB_TERMINAL;
+    streams.batch_ns = LONGEST_BATCH_NS;
     streams.quiet_until_ns = streams.is_terminal ? 0 : monotonic_ns() + FIRST_BATCH_NS;
     if (streams.is_terminal) {
         open_terminal(job);
@@ -197,6 +198,16 @@ uint64_t streams_prepare_poll(uint64_t now_ns, struct pollfd polled[STREAMS_POLL
     return due_ns;
 }
 
+/* Long enough that a batch is worth its cost, and so short that the job never waits for room. */
+static void plan_next_batch(size_t forwarded)
+{
+    if (forwarded > WIRE_CHUNK / 2 && streams.batch_ns > SHORTEST_BATCH_NS)
+        streams.batch_ns /= 2;
+    else if (forwarded < WIRE_CHUNK / 4 && streams.batch_ns < LONGEST_BATCH_NS)
+        streams.batch_ns *= 2;
+    streams.quiet_until_ns = monotonic_ns() + streams.batch_ns;
+}
+
 void streams_pump(uint64_t now_ns, const struct pollfd polled[STREAMS_POLL_COUNT])
 {
     size_t forwarded = 0;
@@ -205,7 +216,7 @@ void streams_pump(uint64_t now_ns, const struct pollfd polled[STREAMS_POLL_COUNT
         if (polled[index].revents && streams.our_ends[index] >= 0)
             forwarded += forward_output(index);
     if (forwarded > 0)
-        streams.quiet_until_ns = now_ns + (forwarded < FULL_BATCH ? BATCH_NS : BATCH_NS / 16);
+        plan_next_batch(forwarded);
     if (streams.input_length > 0)
         pump_input(now_ns);
 }

@@ -5,6 +5,10 @@
 
 G_STATIC_ASSERT(sizeof(Hash) == sizeof(WireHash));
 
+enum {
+    SETTLED_SECONDS = 3
+};
+
 static void settle_hash(Content *content, const Hasher *hasher)
 {
     const Hash hash = hasher_digest(hasher);
@@ -31,6 +35,33 @@ Content *content_from_file(const char *path, const char *salt, GError **error)
         return NULL;
     settle_hash(content, hasher);
     return g_steal_pointer(&content);
+}
+
+static Hash hash_inode(const struct stat *status)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+    const int64_t identity[] = {(int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
+                                status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
+
+    hasher_add(hasher, identity, sizeof identity);
+    return hasher_digest(hasher);
+}
+
+Content *content_from_system_file(const char *path, GError **error)
+{
+    struct stat status;
+
+    /* A second change within one tick of the file system's clock would not show. */
+    if (stat(path, &status) != 0 || status.st_ctime > time(NULL) - SETTLED_SECONDS)
+        return content_from_file(path, NULL, error);
+    Content *content = g_atomic_rc_box_new0(Content);
+
+    *content = (Content){.size = (uint64_t)status.st_size,
+                         .mode = 0755,
+                         .path = g_strdup(path),
+                         .is_named_by_inode = true};
+    memcpy(content->hash.bytes, hash_inode(&status).bytes, sizeof content->hash.bytes);
+    return content;
 }
 
 Content *content_from_bytes(GBytes *bytes)
@@ -76,7 +107,11 @@ Hasher *content_hasher(const Content *content)
 
 bool content_matches(const Content *content, const Hasher *hasher)
 {
-    const Hash hash = hasher_digest(hasher);
+    struct stat status;
+
+    if (content->is_named_by_inode && stat(content->path, &status) != 0)
+        return false;
+    const Hash hash = content->is_named_by_inode ? hash_inode(&status) : hasher_digest(hasher);
 
     return memcmp(content->hash.bytes, hash.bytes, sizeof hash.bytes) == 0;
 }

@@ -12,11 +12,16 @@ typedef struct {
     char *path;
     GBytes *bytes;
     char *salt;
+    bool is_named_by_inode;
 } Content;
 
 /* Files with different salts are different files in the guest, even if their bytes are equal. */
 Content *content_from_file(const char *path, const char *salt, GError **error);
 Content *content_from_bytes(GBytes *bytes);
+
+/* For a file that only a package manager writes. It is named by its inode and the time of its last
+ * change, and so need not be read, unless that change was a moment ago. */
+Content *content_from_system_file(const char *path, GError **error);
 
 Content *content_ref(Content *content);
 void content_unref(Content *content);

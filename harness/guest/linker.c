@@ -155,7 +155,16 @@ static bool is_in_any(const char *path, const char *const *directories)
 
 static bool add_at(const Search *search, Library *library, const char *guest_path, GError **error)
 {
-    if (!library->content && !(library->content = content_from_file(library->path, NULL, error)))
+    /* Reading the C library would be a tenth of a short job. One with shares is never bundled, so
+     * nothing else needs to know its libraries by their bytes. */
+    const bool may_go_unread =
+        search->view->in_shares &&
+        is_in_any(library->path, (const char *const *)search->owner->toolchain.libraries);
+
+    if (!library->content)
+        library->content = may_go_unread ? content_from_system_file(library->path, error)
+                                         : content_from_file(library->path, NULL, error);
+    if (!library->content)
         return false;
     payload_add_file(search->payload, guest_path, library->content);
     return true;
