@@ -9,11 +9,13 @@
 #include <string.h>
 
 /* A replay goes through all the tries of its boot up to the one that matters, so a boot is given
- * up after this much of the guest's time. That keeps replays short and boots a small share. */
+ * up after some of the guest's time: soon at first, which keeps most replays short, and later as
+ * the hunt goes on, which keeps boots a small share of it. */
 enum {
     MOST_TRIES_PER_BOOT = 1000,
     LEAST_TRIES_PER_BOOT = 24,
-    GUEST_SECONDS_PER_BOOT = 24
+    FIRST_GUEST_SECONDS = 24,
+    MOST_GUEST_SECONDS = 8 * FIRST_GUEST_SECONDS
 };
 enum {
     TRIAL_LIMIT_SECONDS = 4,
@@ -129,7 +131,8 @@ static bool disregard_try(Hunt *hunt, unsigned index)
     return !hunt->needs_full_limit;
 }
 
-static bool search_one_boot(Hunt *hunt, uint64_t seed, const char *scratch, GError **error)
+static bool search_one_boot(Hunt *hunt, uint64_t seed, unsigned most_seconds, const char *scratch,
+                            GError **error)
 {
     g_autoptr(Specimen) specimen = make_specimen(hunt, seed, error);
     g_autoptr(Guest) guest = specimen ? specimen_boot(specimen, error) : NULL;
@@ -139,8 +142,7 @@ static bool search_one_boot(Hunt *hunt, uint64_t seed, const char *scratch, GErr
     double guest_seconds = 0;
 
     for (unsigned i = 0; guest && specimen && i < tries; i++) {
-        if ((i >= LEAST_TRIES_PER_BOOT && guest_seconds > GUEST_SECONDS_PER_BOOT) ||
-            !begin_try(hunt))
+        if ((i >= LEAST_TRIES_PER_BOOT && guest_seconds > most_seconds) || !begin_try(hunt))
             break;
         g_autoptr(Json) result = specimen_follow(specimen, guest, scratch, "");
 
@@ -160,13 +162,14 @@ static void *search(void *data)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hunt->lock);
     g_autofree char *scratch = keep_scratch(hunt->store, hunt->workers++);
 
-    while (has_budget(hunt)) {
+    for (unsigned seconds = FIRST_GUEST_SECONDS; has_budget(hunt);
+         seconds = MIN(2 * seconds, MOST_GUEST_SECONDS)) {
         uint64_t state = hunt->request->seed << 32 ^ hunt->request->seed >> 32 ^ hunt->boots++;
         g_autoptr(GError) error = NULL;
 
         g_mutex_unlock(&hunt->lock);
         const bool has_booted =
-            search_one_boot(hunt, wire_next_random(&state) >> 1, scratch, &error);
+            search_one_boot(hunt, wire_next_random(&state) >> 1, seconds, scratch, &error);
 
         g_mutex_lock(&hunt->lock);
         if (!has_booted && !hunt->is_over && !error_is(error, ERROR_INTERRUPTED)) {

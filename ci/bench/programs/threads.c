@@ -1,5 +1,5 @@
 /* Two threads that share a counter correctly, for as many rounds as the argument says.
- * With none, it prints how many rounds take 20 ms here. */
+ * With none, it prints how many rounds take 20 ms by the guest's clock. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
