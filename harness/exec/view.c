@@ -79,14 +79,13 @@ static void add_mount(View *view, const char *host_path, const char *guest_path,
     g_array_append_val(view->mounts, mount);
 }
 
-static void protect_repository(View *view, const char *directory, const char *guest_directory)
+static void protect_repository(View *view, const char *directory)
 {
     g_autofree char *repository = g_build_filename(directory, ".git", NULL);
-    g_autofree char *guest_path = g_build_filename(guest_directory, ".git", NULL);
 
     if (g_file_test(repository, G_FILE_TEST_EXISTS) &&
         !g_file_test(repository, G_FILE_TEST_IS_SYMLINK))
-        add_mount(view, repository, guest_path, true);
+        add_mount(view, repository, repository, true);
 }
 
 /* Build systems keep the path by which the user came, even if it goes through a link. */
@@ -102,8 +101,17 @@ static void mount_logical_path(View *view)
 
     if (strcmp(resolved, view->project) != 0 || view_shows(view, root) || is_systems(root))
         return;
+    const guint count = view->mounts->len;
+
     add_mount(view, view->project, root, false);
-    protect_repository(view, view->project, root);
+    for (guint i = 0; i < count; i++) { /* what is read-only inside it must be so there too */
+        const WireMount mount = g_array_index(view->mounts, WireMount, i);
+        const char *below = files_below(mount.path, view->project);
+        g_autofree char *guest_path = below && *below ? g_build_filename(root, below, NULL) : NULL;
+
+        if (guest_path)
+            add_mount(view, mount.path, guest_path, mount.read_only);
+    }
 }
 
 static void make_mounts(View *view)
@@ -125,8 +133,7 @@ static void make_mounts(View *view)
     }
     view->paths = g_strv_builder_end(paths);
     for (guint i = 0; i < wanted->len; i++)
-        protect_repository(view, g_array_index(wanted, Share, i).path,
-                           g_array_index(wanted, Share, i).path);
+        protect_repository(view, g_array_index(wanted, Share, i).path);
     mount_logical_path(view);
 }
 
@@ -159,11 +166,11 @@ View *view_new(const char *program, const char *const *asked, GError **error)
     }
     if (may_share_unasked(view->project))
         want_share(view, view->project, false);
-    if (beside && may_share_unasked(beside) && find_share(view, view->shares->len, beside) < 0)
-        want_share(view, beside, false);
     for (; asked && *asked; asked++)
         if (!want_asked(view, *asked, error))
             return NULL;
+    if (beside && may_share_unasked(beside) && find_share(view, view->shares->len, beside) < 0)
+        want_share(view, beside, false);
     make_mounts(view);
     choose_owner(view);
     return g_steal_pointer(&view);
