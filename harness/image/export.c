@@ -19,7 +19,7 @@ static bool add_directory(Export *export, const char *directory, const char *nam
     g_autofree char *link = g_build_filename(export->stage, name, NULL);
     const bool is_shared = g_file_test(link, G_FILE_TEST_EXISTS);
 
-    if (!recipe_is_intact(directory, NULL))
+    if (!recipe_is_intact(directory))
         return fail(error, ERROR_HARNESS, "%s is damaged; remove it to have it made again",
                     directory);
     if (!is_shared && symlink(directory, link) != 0)

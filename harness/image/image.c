@@ -252,8 +252,8 @@ static char *build_busybox(const Target *target, GError **error)
     const Recipe compile = {built, title, "busybox.sh",
                             (const char *const[]){source, triplet, NULL}};
 
-    if (g_file_test(built, G_FILE_TEST_IS_DIR))
-        recipe_discard_damaged(built);
+    if (!recipe_discard_damaged(built, error))
+        return NULL;
     if (!g_file_test(built, G_FILE_TEST_IS_DIR) &&
         !(recipe_make(&fetch, error) && recipe_make(&compile, error)))
         return NULL;
@@ -272,19 +272,13 @@ static bool build_initramfs(const Image *image, GError **error)
                                   error);
 }
 
-static bool is_usable(const char *directory, const char *name)
-{
-    if (recipe_is_intact(directory, name))
-        return true;
-    if (g_file_test(directory, G_FILE_TEST_IS_DIR))
-        recipe_discard_damaged(directory);
-    return false;
-}
-
 bool image_ensure(const Image *image, GError **error)
 {
-    const bool has_initramfs = is_usable(image->initramfs_directory, "initramfs");
-    const bool has_kernel = is_usable(image->kernel_directory, "kernel");
+    if (!recipe_discard_damaged(image->initramfs_directory, error) ||
+        !recipe_discard_damaged(image->kernel_directory, error))
+        return false;
+    const bool has_initramfs = g_file_test(image->initramfs_directory, G_FILE_TEST_IS_DIR);
+    const bool has_kernel = g_file_test(image->kernel_directory, G_FILE_TEST_IS_DIR);
 
     if (has_initramfs && has_kernel)
         return true;

@@ -112,7 +112,8 @@ static bool adopt_all(const char *stage, const char *images, GError **error)
         g_autofree char *from = g_build_filename(stage, names->pdata[i], NULL);
         g_autofree char *to = g_build_filename(images, names->pdata[i], NULL);
 
-        recipe_discard_damaged(to);
+        if (!recipe_discard_damaged(to, error))
+            return false;
         if (rename(from, to) != 0 && errno != ENOTEMPTY && errno != EEXIST)
             return fail_errno(error, ERROR_HARNESS, "make %s", to);
     }

@@ -59,7 +59,7 @@ bool recipe_seal(const char *directory, GError **error)
     return names && files_replace(list, lines->str, -1, error);
 }
 
-bool recipe_is_intact(const char *directory, const char *name)
+bool recipe_is_intact(const char *directory)
 {
     g_autofree char *list = g_build_filename(directory, CHECKSUMS, NULL);
     g_autofree char *content = NULL;
@@ -67,20 +67,15 @@ bool recipe_is_intact(const char *directory, const char *name)
     if (!g_file_get_contents(list, &content, NULL, NULL) || !g_str_has_suffix(content, "end\n"))
         return false;
     g_auto(GStrv) lines = g_strsplit(content, "\n", 0);
-    bool is_listed = !name;
 
-    for (GStrv line = lines; *line; line++) {
+    for (GStrv line = lines; line[2]; line++) { /* the last two are "end" and "" */
         const char *space = strchr(*line, ' ');
-
-        if (!space || (name && strcmp(space + 1, name) != 0))
-            continue;
-        g_autofree char *actual = checksum_line(directory, space + 1, NULL);
+        g_autofree char *actual = space ? checksum_line(directory, space + 1, NULL) : NULL;
 
         if (g_strcmp0(actual, *line) != 0)
             return false;
-        is_listed = true;
     }
-    return is_listed;
+    return true;
 }
 
 static void announce_wait(const char *lock)
@@ -97,14 +92,25 @@ static int lock_directory(const char *directory, GError **error)
     return files_lock(path, announce_wait, error);
 }
 
-void recipe_discard_damaged(const char *directory)
+static bool is_damaged(const char *directory)
 {
-    g_auto(Descriptor) lock = lock_directory(directory, NULL);
+    return g_file_test(directory, G_FILE_TEST_EXISTS) && !recipe_is_intact(directory);
+}
 
-    if (g_file_test(directory, G_FILE_TEST_IS_DIR) && !recipe_is_intact(directory, NULL)) {
-        progress_say("%s is damaged; making it again", directory);
-        files_remove_tree(directory);
+bool recipe_discard_damaged(const char *directory, GError **error)
+{
+    if (!is_damaged(directory))
+        return true;
+    g_auto(Descriptor) lock = lock_directory(directory, error);
+
+    if (lock < 0) {
+        g_prefix_error(error, "%s is damaged: ", directory);
+        return false;
     }
+    if (!is_damaged(directory)) /* another archrig has mended it */
+        return true;
+    progress_say("%s is damaged; making it again", directory);
+    return files_remove_tree(directory) || fail_errno(error, ERROR_HARNESS, "remove %s", directory);
 }
 
 static void follow_line(const char *line, void *data)

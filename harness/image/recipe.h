@@ -19,8 +19,8 @@ bool recipe_make(const Recipe *recipe, GError **error);
 /* Records the checksums of the files in a directory that is about to enter the cache. */
 bool recipe_seal(const char *directory, GError **error);
 
-/* Whether one file is as it was built; with a NULL name, whether all are. */
-bool recipe_is_intact(const char *directory, const char *name);
+/* Whether all its files are as they were built. */
+bool recipe_is_intact(const char *directory);
 
 /* Takes it out of the cache, if it is not intact. */
-void recipe_discard_damaged(const char *directory);
+bool recipe_discard_damaged(const char *directory, GError **error);

@@ -55,15 +55,17 @@ static bool list_work(const Matrix *matrix, const RunOptions *options, GHashTabl
     return true;
 }
 
-/* A target that cannot be had makes errors of its own cells, and leaves the others to run. */
-static void ensure_images(const Matrix *matrix, GHashTable *states)
+/* A target that cannot be had makes errors of its own cells, and leaves the others to run.
+ * Local guests have their images checked for damage as they boot, which spares a warm run. */
+static void ensure_images(const Matrix *matrix, GHashTable *states, bool is_local)
 {
     for (guint i = 0; i < matrix->targets->len && !interrupt_signal(); i++) {
         const Target *target = matrix->targets->pdata[i];
         TargetState *state = g_hash_table_lookup(states, target->name);
         g_autoptr(GError) error = NULL;
 
-        if (state && !image_is_built(state->image) && !image_ensure(state->image, &error))
+        if (state && !(is_local && image_is_built(state->image)) &&
+            !image_ensure(state->image, &error))
             state->obstacle = g_strdup(error->message);
     }
 }
@@ -154,7 +156,7 @@ ResultsStore *run_matrix(const Matrix *matrix, Json *plan, const RunOptions *opt
                .total = works->len,
                .running = running};
 
-    ensure_images(matrix, states);
+    ensure_images(matrix, states, farm_is_local(options->farm));
     compile_all(&run, works);
     run_all(&run, works);
     if (run.fatal) {
