@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -49,8 +50,9 @@ static const char *setting(const char *name)
 char *places_cache(const char *relative)
 {
     const char *chosen = setting("ARCHRIG_CACHE");
-    g_autofree char *root = chosen ? g_canonicalize_filename(chosen, NULL)
-                                   : g_build_filename(g_get_user_cache_dir(), "archrig", NULL);
+    g_autofree char *usual =
+        chosen ? NULL : g_build_filename(g_get_user_cache_dir(), "archrig", NULL);
+    g_autofree char *root = g_canonicalize_filename(chosen ? chosen : usual, NULL);
 
     return g_build_filename(root, relative, NULL);
 }
@@ -66,26 +68,40 @@ char *places_cache_directory(const char *relative, GError **error)
     return g_steal_pointer(&path);
 }
 
-char *places_runtime(void)
+static void *find_runtime(void *unused)
 {
     const char *session = setting("XDG_RUNTIME_DIR");
     struct stat status;
-
     /* After su or sudo the variable may still name the other user's directory. */
-    if (session && stat(session, &status) == 0 && status.st_uid == geteuid())
-        return g_build_filename(session, "archrig", NULL);
-    return g_strdup_printf("%s/archrig-%u", g_get_tmp_dir(), geteuid());
+    g_autofree char *path = session && stat(session, &status) == 0 && status.st_uid == geteuid()
+                                ? g_build_filename(session, "archrig", NULL)
+                                : g_strdup_printf("%s/archrig-%u", g_get_tmp_dir(), geteuid());
+
+    (void)unused;
+    return g_canonicalize_filename(path, NULL);
+}
+
+const char *places_runtime(void)
+{
+    static GOnce path = G_ONCE_INIT;
+
+    return g_once(&path, find_runtime, NULL);
 }
 
 int places_open_runtime(bool create, GError **error)
 {
-    g_autofree char *path = places_runtime();
+    const char *path = places_runtime();
+    g_auto(Descriptor) directory = -1;
     struct stat status;
 
-    if (create)
-        mkdir(path, 0700);
-    g_auto(Descriptor) directory = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
+    /* The last keeper to end removes it, perhaps just after we have made it. */
+    while ((directory = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0 &&
+           errno == ENOENT && create)
+        if (mkdir(path, 0700) != 0 && errno != EEXIST) {
+            fail_errno(error, ERROR_HARNESS, "make %s (XDG_RUNTIME_DIR chooses another place)",
+                       path);
+            return -1;
+        }
     if (directory < 0 || fstat(directory, &status) != 0) {
         fail_errno(error, ERROR_HARNESS, "open %s", path);
         return -1;

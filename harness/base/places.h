@@ -13,8 +13,8 @@ char *places_module(const char *name);
 char *places_cache(const char *relative);
 char *places_cache_directory(const char *relative, GError **error);
 
-/* The directory of the guests' sockets. It exists only while a guest does. */
-char *places_runtime(void);
+/* The directory of the guests' sockets. It exists only while a guest does. Not to be freed. */
+const char *places_runtime(void);
 
 /* Opens it, making sure that it is this user's alone. Without `create`, it may be absent. */
 int places_open_runtime(bool create, GError **error);

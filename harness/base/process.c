@@ -14,17 +14,24 @@ enum {
     LOOK_INTERVAL_MS = 100
 };
 
-static void isolate(void *unused)
+void process_die_with(pid_t parent)
 {
-    (void)unused;
-    setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        raise(SIGKILL);
+}
+
+static void isolate(void *parent)
+{
+    setpgid(0, 0);
+    process_die_with(GPOINTER_TO_INT(parent));
     signal(SIGPIPE, SIG_DFL);
 }
 
 static GStrv full_environment(const char *const *additions)
 {
-    GStrv environment = g_get_environ();
+    /* Their messages are read by us too, so they must not be translated. */
+    GStrv environment = g_environ_setenv(g_get_environ(), "LANGUAGE", "C", TRUE);
 
     for (; additions && *additions; additions++) {
         g_auto(GStrv) parts = g_strsplit(*additions, "=", 2);
@@ -91,8 +98,8 @@ bool process_run(const Process *process, GString *output, bool *succeeded, GErro
     g_auto(Descriptor) pipe_end = ends[0];
     const bool started = g_spawn_async_with_pipes_and_fds(
         process->directory, process->arguments, (const char *const *)environment, flags, isolate,
-        NULL, -1, ends[1], process->ignore_stderr ? -1 : ends[1], NULL, NULL, 0, &child, NULL, NULL,
-        NULL, error);
+        GINT_TO_POINTER(getpid()), -1, ends[1], process->ignore_stderr ? -1 : ends[1], NULL, NULL,
+        0, &child, NULL, NULL, NULL, error);
 
     close(ends[1]);
     if (!started)
@@ -101,6 +108,13 @@ bool process_run(const Process *process, GString *output, bool *succeeded, GErro
     waitpid(child, &status, 0);
     *succeeded = status == 0;
     return interrupt_check(error);
+}
+
+bool process_lacked_resources(const GString *output)
+{
+    return g_regex_match_simple(
+        "No space left on device|Disk quota exceeded|Killed signal terminated", output->str,
+        G_REGEX_RAW, 0);
 }
 
 GString *process_output(const char *const *arguments, const char *directory)

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <sys/types.h>
+
 typedef struct {
     const char *const *arguments;
     const char *directory;          /* or NULL */
@@ -15,6 +17,12 @@ typedef struct {
 /* Appends what it prints to `output`. Returns false if it could not start or was interrupted;
  * otherwise `succeeded` says whether it exited with 0. */
 bool process_run(const Process *process, GString *output, bool *succeeded, GError **error);
+
+/* Whether a failed build's output blames a full disk or a lack of memory, and not the code. */
+bool process_lacked_resources(const GString *output);
+
+/* Between fork and exec: has this child killed when its parent ends, or at once if it has. */
+void process_die_with(pid_t parent);
 
 /* What the program prints on stdout, or NULL if it cannot run or fails. */
 GString *process_output(const char *const *arguments, const char *directory);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -10,6 +12,7 @@
 
 static GMutex lock;
 static char *live_line;
+static atomic_int output_failure; /* an errno */
 
 bool progress_is_terminal(FILE *stream)
 {
@@ -23,6 +26,21 @@ bool progress_wants_colour(FILE *stream)
     return progress_is_terminal(stream) && !(refusal && *refusal);
 }
 
+void progress_flush(FILE *stream)
+{
+    fflush(stream);
+    if (stream == stdout && ferror(stream) && !output_failure)
+        output_failure = errno ? errno : EIO;
+}
+
+bool progress_check_output(GError **error)
+{
+    progress_flush(stdout);
+    clearerr(stdout);
+    errno = atomic_exchange(&output_failure, 0);
+    return !errno || errno == EPIPE || fail_errno(error, ERROR_HARNESS, "write to standard output");
+}
+
 void progress_write(FILE *stream, const char *text)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
@@ -30,7 +48,7 @@ void progress_write(FILE *stream, const char *text)
     if (live_line)
         fputs(ERASE_LINE, stderr);
     fputs(text, stream);
-    fflush(stream);
+    progress_flush(stream);
     if (live_line)
         fputs(live_line, stderr);
 }

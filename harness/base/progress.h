@@ -2,8 +2,8 @@
  * Text is made printable here. Any thread may call these. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "base/error.h"
+
 #include <stdio.h>
 
 /* Whether the stream is a terminal that can move its cursor. */
@@ -21,3 +21,9 @@ void progress_clear(void);
 
 /* Writes text that is already safe to `stream`, above the live line. */
 void progress_write(FILE *stream, const char *text);
+
+/* Call it after writing, while errno still says why that failed. */
+void progress_flush(FILE *stream);
+
+/* Fails, once, if some of stdout was lost, unless its reader had left and so wanted no more. */
+bool progress_check_output(GError **error);

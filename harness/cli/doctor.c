@@ -33,7 +33,7 @@ static void check_places(Checkup *checkup)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *cache = places_cache_directory("", &error);
-    g_autofree char *runtime = places_runtime();
+    const char *runtime = places_runtime();
 
     if (cache && access(cache, W_OK) != 0)
         fail_errno(&error, ERROR_HARNESS, "write to %s (ARCHRIG_CACHE chooses another place)",

@@ -55,17 +55,22 @@ static int run_command(const CliCommand *command, char **arguments)
     g_autoptr(GError) error = NULL;
 
     fill_standard_streams();
+    if (g_strcmp0(g_getenv("HOME"), "") == 0) /* or the working directory would pass for it */
+        g_unsetenv("HOME");
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     interrupt_catch();
     const int status = command->main(arguments, &error);
+    const bool is_finished = !error;
 
+    if (is_finished)
+        progress_check_output(&error);
     progress_clear();
     if (error && !error_is(error, ERROR_INTERRUPTED))
         progress_say("%s", error->message);
     if (interrupt_signal())
         interrupt_die_by(interrupt_signal());
-    if (!error)
+    if (!error || (is_finished && status != EXIT_AS_EXPECTED))
         return status;
     return command->trouble_status        ? command->trouble_status
            : error_is(error, ERROR_USAGE) ? EXIT_USAGE

@@ -67,8 +67,6 @@ static int report_main(char **arguments, GError **error)
                  &(Report){results, directory, progress_is_terminal(stdout),
                            progress_wants_colour(stdout), false},
                  stdout);
-    if (ferror(stdout))
-        fail_errno(error, ERROR_HARNESS, "write the report");
     return results_exit_status(results);
 }
 

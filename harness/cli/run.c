@@ -124,6 +124,8 @@ static int run_main(char **arguments, GError **error)
         return EXIT_USAGE;
     const int status = carry_out(&request, error);
 
+    if (request.is_bisecting && !*error) /* or git would take the failure for the commit's */
+        progress_check_output(error);
     if (!request.is_bisecting || !*error || error_is(*error, ERROR_INTERRUPTED))
         return status;
     progress_say("%s", (*error)->message);

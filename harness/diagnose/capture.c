@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 /* Evidence past these is dropped, which blurs a diagnosis and never changes a verdict. */
@@ -50,16 +52,18 @@ static void process_free(void *data)
 Capture *capture_new(WireReader *begin)
 {
     Capture *capture = g_new0(Capture, 1);
-    g_autofree char *name = NULL;
+    g_autofree char *name = g_build_filename(g_get_tmp_dir(), "archrig-XXXXXX", NULL);
 
     capture->reason = (WireCaptureReason)wire_get_u32(begin);
     capture->main_pid = wire_get_u32(begin);
     capture->facts = facts_new();
     capture->processes = g_ptr_array_new_with_free_func(process_free);
     capture->threads_by_id = g_hash_table_new(NULL, NULL);
-    capture->spool = g_file_open_tmp("archrig-XXXXXX", &name, NULL);
-    if (name)
+    capture->spool = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, 0600);
+    if (capture->spool >= 0)
         unlink(name);
+    else
+        capture->spool_failure = errno;
     return capture;
 }
 
@@ -134,8 +138,13 @@ static MemoryRun spool_run(Capture *capture, WireReader *fields)
     const MemoryRun run = {address, bytes.length, capture->spool_size};
 
     if (address + bytes.length < address || capture->spool_size > MAX_SPOOL_SIZE ||
-        pwrite(capture->spool, bytes.data, bytes.length, run.offset) != (ssize_t)bytes.length)
+        capture->spool_failure)
         return (MemoryRun){0};
+    errno = ENOSPC; /* if it is cut short */
+    if (pwrite(capture->spool, bytes.data, bytes.length, run.offset) != (ssize_t)bytes.length) {
+        capture->spool_failure = errno;
+        return (MemoryRun){0};
+    }
     capture->spool_size += (int64_t)bytes.length;
     return run;
 }

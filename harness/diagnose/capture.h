@@ -37,7 +37,7 @@ typedef struct {
     GPtrArray *processes;
 
     GHashTable *threads_by_id;
-    int spool;
+    int spool, spool_failure; /* the second is an errno */
     int64_t spool_size;
     size_t kept_bytes;
 } Capture;

@@ -32,13 +32,12 @@ typedef struct {
     int64_t starved_ns;
 } QemuGuest;
 
-static QemuGuest *take_lease(int connection, int patience_ms)
+static QemuGuest *take_lease(int connection, int patience_ms, KeeperReply *reply)
 {
     g_auto(Descriptor) lease = connection;
     int handed[KEEPER_DESCRIPTORS];
-    KeeperReply reply;
 
-    if (!keeper_hear(lease, patience_ms, &reply, handed))
+    if (!keeper_hear(lease, patience_ms, reply, handed))
         return NULL;
     QemuGuest *guest = g_new(QemuGuest, 1);
 
@@ -46,7 +45,7 @@ static QemuGuest *take_lease(int connection, int patience_ms)
                          .channel = handed[0],
                          .monitor = handed[1],
                          .console = handed[2],
-                         .qemu = reply.qemu};
+                         .qemu = reply->qemu};
     channel_init(&guest->guest.channel, guest->channel);
     return guest;
 }
@@ -57,8 +56,9 @@ static QemuGuest *find_warm(const char *key)
     g_autoptr(GPtrArray) names = keeper_list(directory, key);
 
     for (guint i = 0; i < names->len; i++) {
-        QemuGuest *guest =
-            take_lease(keeper_ask(directory, names->pdata[i], KEEPER_LEASE), WARM_PATIENCE_MS);
+        KeeperReply reply;
+        QemuGuest *guest = take_lease(keeper_ask(directory, names->pdata[i], KEEPER_LEASE),
+                                      WARM_PATIENCE_MS, &reply);
 
         if (guest) {
             guest->guest.is_warm = true;
@@ -85,10 +85,12 @@ static QemuGuest *boot(const Machine *machine, const char *program, const char *
     g_autofree char *description =
         g_strdup_printf("%s\t%s", machine->target->name, machine->project ? machine->project : "");
     const int lease = keeper_start(key, description, (const char *const *)command, error);
-    QemuGuest *guest = lease >= 0 ? take_lease(lease, START_PATIENCE_MS) : NULL;
+    KeeperReply reply = {.description = "it did not answer"};
+    QemuGuest *guest = lease >= 0 ? take_lease(lease, START_PATIENCE_MS, &reply) : NULL;
 
     if (lease >= 0 && !guest)
-        fail(error, ERROR_HARNESS, "the keeper of a %s guest did not start", machine->target->name);
+        fail(error, ERROR_HARNESS, "the keeper of a %s guest did not start in %s: %s",
+             machine->target->name, places_runtime(), reply.description);
     if (guest && tail) {
         channel_init(&guest->guest.channel, tail_start(tail, guest->channel));
         guest->tail = g_steal_pointer(&tail);
@@ -96,7 +98,7 @@ static QemuGuest *boot(const Machine *machine, const char *program, const char *
     return guest;
 }
 
-/* A guest of another QEMU, say after an upgrade, is another machine. */
+/* A guest of another QEMU or archrig, say after an upgrade, is another machine. */
 static char *local_key(const Machine *machine, const char *program)
 {
     g_autoptr(Hasher) hasher = hasher_new();
@@ -105,6 +107,7 @@ static char *local_key(const Machine *machine, const char *program)
 
     stat(program, &status);
     hasher_add_string(hasher, key);
+    hasher_add_string(hasher, ARCHRIG_VERSION);
     hasher_add_string(hasher, program);
     hasher_add(hasher, &status.st_ctime, sizeof status.st_ctime);
     return hasher_name(hasher);

@@ -2,10 +2,13 @@
 
 #include "base/files.h"
 #include "base/places.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "guest/idle.h"
 #include "guest/qmp.h"
+#include "guest/thaw.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -35,14 +38,13 @@ typedef struct {
     bool is_greeted, is_paused, is_doomed;
 } Keeper;
 
-static void tie_to_keeper(void *unused)
+static void tie_to_keeper(void *keeper)
 {
     sigset_t none;
 
-    (void)unused;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    process_die_with(GPOINTER_TO_INT(keeper));
 }
 
 static bool start_qemu(Keeper *keeper, const char *const *arguments)
@@ -58,10 +60,11 @@ static bool start_qemu(Keeper *keeper, const char *const *arguments)
         return false;
     memcpy(keeper->handed, (int[]){channel[0], monitor[0], console}, sizeof keeper->handed);
     /* What QEMU itself complains of goes to the console too. */
-    if (!g_spawn_async_with_pipes_and_fds(
-            NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, tie_to_keeper, NULL, -1, console,
-            console, (int[]){channel[1], monitor[1], console}, numbers, KEEPER_DESCRIPTORS,
-            &keeper->qemu, NULL, NULL, NULL, &error))
+    if (!g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
+                                          tie_to_keeper, GINT_TO_POINTER(getpid()), -1, console,
+                                          console, (int[]){channel[1], monitor[1], console},
+                                          numbers, KEEPER_DESCRIPTORS, &keeper->qemu, NULL, NULL,
+                                          NULL, &error))
         dprintf(console, "%s\n", error->message);
     close(channel[1]);
     close(monitor[1]);
@@ -75,6 +78,7 @@ static bool start_listening(Keeper *keeper)
     struct sockaddr_un address = {.sun_family = AF_UNIX};
 
     keeper->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    thaw_on_input(keeper->listener);
     for (int tries = 0; tries < BIND_TRIES; tries++) {
         g_auto(Descriptor) directory = places_open_runtime(true, NULL);
 
@@ -142,6 +146,7 @@ static bool end_lease(Keeper *keeper)
     recv(keeper->lease, &packet, 1, 0);
     close(g_steal_fd(&keeper->lease));
     keeper->idle_since_us = g_get_monotonic_time();
+    thaw_after(keeper->linger_us);
     return packet == KEEPER_RELEASE && !keeper->is_doomed;
 }
 
@@ -157,6 +162,7 @@ static bool serve_request(Keeper *keeper)
     if (request == KEEPER_LEASE && is_idle) {
         if (!set_paused(keeper, false))
             return false;
+        thaw_on_input(connection);
         if (reply_to(keeper, connection, true))
             keeper->lease = g_steal_fd(&connection);
         return true;
@@ -231,12 +237,16 @@ int keeper_main(char **arguments)
                      .lease = STDIN_FILENO,
                      .linger_us = linger_time_us()};
 
+    thaw_on_input(keeper.lease);
     prctl(PR_SET_NAME, "archrig-keeper");
-    if (start_listening(&keeper) && chdir("/") == 0 &&
-        start_qemu(&keeper, (const char *const *)arguments + 2) &&
-        reply_to(&keeper, keeper.lease, true))
+    if (!start_listening(&keeper) || chdir("/") != 0 ||
+        !start_qemu(&keeper, (const char *const *)arguments + 2)) {
+        keeper.description = g_strerror(errno);
+        reply_to(&keeper, keeper.lease, false);
+    } else if (reply_to(&keeper, keeper.lease, true)) {
         while (keeper.qemu > 0 && serve_turn(&keeper))
             continue;
+    }
     if (keeper.qemu > 0) {
         kill(keeper.qemu, SIGKILL);
         waitpid(keeper.qemu, NULL, 0);

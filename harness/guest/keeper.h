@@ -33,7 +33,7 @@ typedef struct {
     int32_t qemu;
     int32_t is_busy;
     int32_t idle_seconds;
-    char description[500];
+    char description[500]; /* or why the keeper cannot start */
 } KeeperReply;
 
 /* archrig --keeper KEY DESCRIPTION QEMU ARGUMENT..., with the first lease as its stdin. */

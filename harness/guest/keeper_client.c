@@ -103,7 +103,5 @@ bool keeper_hear(int connection, int patience_ms, KeeperReply *reply, int *descr
 
 void keeper_tidy(void)
 {
-    g_autofree char *path = places_runtime();
-
-    rmdir(path);
+    rmdir(places_runtime());
 }

@@ -1,14 +1,26 @@
 #include "guest/qmp.h"
 
-#include <errno.h>
+#include "base/interrupt.h"
+
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
 enum {
     PATIENCE_MS = 10000,
+    LOOK_INTERVAL_MS = 100,
     MAX_LINE = 16 << 20
 };
+
+/* In short steps, so that time for which we were suspended ourselves does not count. */
+static bool await_input(int socket)
+{
+    for (int waited_ms = 0; waited_ms < PATIENCE_MS && !interrupt_signal();
+         waited_ms += LOOK_INTERVAL_MS)
+        if (poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, LOOK_INTERVAL_MS) > 0)
+            return true;
+    return false;
+}
 
 /* Takes nothing past the line's end, since another process may read the next line. */
 static bool read_line(int socket, GString *line)
@@ -17,11 +29,8 @@ static bool read_line(int socket, GString *line)
 
     g_string_truncate(line, 0);
     while (line->len < MAX_LINE) {
-        const int ready = poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, PATIENCE_MS);
-
-        if (ready < 0 && errno == EINTR)
-            continue;
-        const ssize_t waiting = ready > 0 ? recv(socket, block, sizeof block, MSG_PEEK) : 0;
+        const ssize_t waiting =
+            await_input(socket) ? recv(socket, block, sizeof block, MSG_PEEK) : 0;
 
         if (waiting <= 0)
             return false;

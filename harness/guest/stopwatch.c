@@ -26,6 +26,13 @@ double stopwatch_read(Stopwatch *stopwatch)
     return MAX(stopwatch_wall(stopwatch) - MAX(starved, 0), 0);
 }
 
+void stopwatch_rewind(Stopwatch *stopwatch, double reading)
+{
+    const double excess = stopwatch_read(stopwatch) - reading;
+
+    stopwatch->excused_us += (int64_t)(MAX(excess, 0) * G_USEC_PER_SEC);
+}
+
 double stopwatch_wall(const Stopwatch *stopwatch)
 {
     return (double)(stopwatch->last_read_us - stopwatch->start_us - stopwatch->excused_us) /

@@ -19,3 +19,6 @@ double stopwatch_read(Stopwatch *stopwatch);
 
 /* The same, with the waiting for a core left in. */
 double stopwatch_wall(const Stopwatch *stopwatch);
+
+/* Takes back what has been counted since that reading. */
+void stopwatch_rewind(Stopwatch *stopwatch, double reading);

@@ -14,7 +14,7 @@ struct Session {
     Capture *arriving;
 
     Stopwatch stopwatch;
-    double now, started_at, last_heard, ending_since; /* on the stopwatch */
+    double now, started_at, last_heard, last_asked, ending_since; /* on the stopwatch */
     double started_wall;
     double guest_seconds; /* of the job, as a sealed guest last told them */
     bool has_started, is_ending, is_over, wants_input;

@@ -6,6 +6,7 @@
 /* All in seconds that the guest really had, but for the backstop. */
 static const double SILENCE_LIMIT = 4, PREPARATION_LIMIT = 600, CAPTURE_LIMIT = 120,
                     CATCHING_UP = 0.25;
+static const double DOUBT_AFTER = 2 * WIRE_TICK_MS / 1e3, SEALED_DOUBT_AFTER = 3;
 static const double BACKSTOP_FACTOR = 30, BACKSTOP_MARGIN = 60;
 
 enum {
@@ -62,6 +63,23 @@ static bool has_panicked(Session *session)
            (!session->job->machine.is_sealed || session->now - session->last_heard > CATCHING_UP);
 }
 
+/* A QEMU that is frozen or swapped out is silent too, and that is no fault of the case's. Its
+ * monitor answers once it runs again, and the wait is not counted. */
+static bool wait_out_freeze(Session *session, GError **error)
+{
+    const double doubt_after = session->job->machine.is_sealed ? SEALED_DOUBT_AFTER : DOUBT_AFTER;
+
+    if (session->now - session->last_heard < doubt_after ||
+        session->now - session->last_asked < CATCHING_UP || session->guest->channel.is_closed)
+        return true;
+    g_autofree char *answer = ask_monitor(session->guest, 0, "info status");
+
+    session->last_asked = session->now;
+    stopwatch_rewind(&session->stopwatch, session->now);
+    return interrupt_check(error) &&
+           (answer || guest_fail(session->guest, "QEMU stopped answering", error));
+}
+
 bool session_check(Session *session, GError **error)
 {
     const bool is_sealed = session->job->machine.is_sealed;
@@ -75,6 +93,8 @@ bool session_check(Session *session, GError **error)
         return guest_fail(session->guest, "the guest did not keep the job's limit", error);
     if (has_panicked(session))
         return end_by_kernel(session, JOB_KERNEL_PANICKED, error);
+    if (!wait_out_freeze(session, error))
+        return false;
     if (session->now - session->last_heard > SILENCE_LIMIT)
         return end_by_kernel(session, JOB_KERNEL_WEDGED, error);
     if (session->is_ending)

@@ -3,6 +3,8 @@
 
 #include "diagnose/unflushed.h"
 
+#include <errno.h>
+
 static bool fail_protocol(GError **error)
 {
     return fail(error, ERROR_HARNESS, "the guest sent garbage on the agent's channel");
@@ -77,6 +79,18 @@ static void deliver_capture(Session *session)
     }
     g_clear_pointer(kept, capture_free);
     *kept = g_steal_pointer(&capture);
+}
+
+/* With part of the memory lost, a diagnosis could be wrong. A job that may yet pass goes on. */
+static bool check_evidence(const Capture *capture, GError **error)
+{
+    if (!capture->spool_failure || capture->reason == WIRE_CAPTURE_PEEK ||
+        capture->reason == WIRE_CAPTURE_TERMINATE || capture->reason == WIRE_CAPTURE_CHILD_CRASH)
+        return true;
+    errno = capture->spool_failure;
+    return fail_errno(error, ERROR_HARNESS,
+                      "keep the memory of the program in %s (TMPDIR chooses another place)",
+                      g_get_tmp_dir());
 }
 
 static void begin_capture(Session *session, WireReader *fields)
@@ -160,6 +174,8 @@ bool session_handle(Session *session, WireMessage *message, GError **error)
         }
         if (!session->arriving || !capture_add(session->arriving, message))
             return fail_protocol(error);
+        if (!check_evidence(session->arriving, error))
+            return false;
         if (session->arriving->is_complete)
             deliver_capture(session);
         return true;

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/progress.h"
 #include "report/defuse.h"
 #include "results/document.h"
 
@@ -26,5 +27,5 @@ void report_write(unsigned format, const Report *report, FILE *stream)
     else /* JSON, the largest, goes out a result at a time */
         document_print(put_defused, stream, report->results, document_own_results, report->results);
     fwrite(out->str, 1, out->len, stream);
-    fflush(stream);
+    progress_flush(stream);
 }

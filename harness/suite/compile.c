@@ -69,13 +69,10 @@ static bool run_step(Making *making, GStrvBuilder *command, const char *dependen
                                 .directory = making->test->directory},
                      output, &succeeded, error))
         return false;
-    if (!succeeded) {
-        const bool is_ours = strstr(output->str, "No space left on device") ||
-                             strstr(output->str, "Killed signal terminated");
-
+    if (!succeeded)
         return target_check_compiler(making->target, false, error) &&
-               fail(error, is_ours ? ERROR_HARNESS : ERROR_BUILD, "%s", output->str);
-    }
+               fail(error, process_lacked_resources(output) ? ERROR_HARNESS : ERROR_BUILD, "%s",
+                    output->str);
     g_ptr_array_add(making->inputs, g_steal_pointer(&driver));
     stamp_read_dependencies(dependencies, making->test->directory, making->inputs);
     return true;

@@ -41,8 +41,9 @@ bool build_run(const Build *build, const char *const *arguments, const char *con
     progress_clear();
     if (!ran || succeeded)
         return ran;
-    if (strstr(output->str, "No space left on device"))
-        return fail(error, ERROR_HARNESS, "no space is left for the build in %s", build->directory);
+    if (process_lacked_resources(output))
+        return fail(error, ERROR_HARNESS, "no space or memory is left for the build in %s",
+                    build->directory);
     g_autofree char *cxx = target_tool(build->target, "g++");
 
     return (!strstr(output->str, cxx) || target_check_compiler(build->target, true, error)) &&

@@ -1,11 +1,23 @@
 # shellcheck shell=bash
 # Guests that die, and archrig itself.
 
-# start_slow_run: in the background, until its case is running.
+# shellcheck source=soak/trials.sh
+source "$ROOT/harness/tests/e2e/soak/trials.sh"
+
+# start_slow_run: in the background, until its case is running. The case ends only in another guest.
 start_slow_run() {
-	printf 'cases:\n  slow: {command: echo begun; sleep 1}\n' >archrig.yml
+	cat >archrig.yml <<'EOT'
+cases:
+  slow:
+    env: [FIRST]
+    timeout: 10m
+    command: echo begun; test "$(tee /dev/stderr </proc/sys/kernel/random/boot_id)" != "$FIRST" || sleep 600
+EOT
+	FIRST=none run_cases 0 -t ppc32
+	local first
+	first=$(<"$RESULTS/ppc32/slow/stderr")
 	RESULTS=$(mktemp -d "$SCRATCH/results.XXXXXX")
-	archrig-checked run -t ppc32 --results "$RESULTS" >out &
+	FIRST=$first archrig-checked run -t ppc32 --results "$RESULTS" >out &
 	await grep -q begun "$RESULTS/ppc32/slow/stdout"
 }
 
@@ -33,16 +45,44 @@ test_killed_archrig_leaves_nothing() {
 	await nothing_is_left
 }
 
-test_odd_surroundings() {
-	local deep
-	deep=$PWD/$(printf 'é, %.0s' {1..60})
-	mkdir -p "$deep" && cd "$deep" || return
-	echo 'int main(void) { return 0; }' >'a b.c'
-	mkdir -m 700 runtime
-	XDG_RUNTIME_DIR=$deep/runtime ARCHRIG_LINGER=0 run_cases 0 -t ppc32
-	expect_status 0 env -u HOME -u XDG_RUNTIME_DIR ARCHRIG_LINGER=0 archrig exec -t ppc32 test -e 'a b.c'
-	archrig run -t ppc32 >&-
-	expect_equal "$(jq -r '.results[].verdict' results/latest/results.json)" pass
+# A few of those that `make soak` makes.
+test_seeded_trials() {
+	run_trials 2 3 12 16 23
+}
+
+# Frozen for longer than the case's limit, and than a guest may be silent.
+test_frozen_qemu_is_not_blamed_on_the_case() {
+	cat >waits.c <<'EOT'
+#include <stdio.h>
+#include <unistd.h>
+int main(void) { puts("begun"); fflush(stdout); for (int i = 0; i < 10; i++) usleep(100000); }
+EOT
+	RESULTS=$PWD/results
+	archrig run -t ppc32 --timeout 5 --results results >out &
+	await grep -q begun results/ppc32/waits/stdout
+	local qemu
+	qemu=$(process_named qemu)
+	kill -STOP "$qemu"
+	sleep 6
+	kill -CONT "$qemu" || true
+	wait $!
+	expect_results '.verdict == "pass"'
+	expect_equal "$(grep -c '"hang"' results/attempts.jsonl)" 0
+
+	archrig exec -t ppc32 sh -c 'echo begun; sleep 600' >said 2>err &
+	await grep -q begun said
+	qemu=$(archrig guests | awk '/in use/ { print $2 }')
+	kill -STOP "$qemu"
+	expect_status 125 wait $!
+	expect_in err 'QEMU stopped answering'
 	archrig guests stop
+	await nothing_is_left
+}
+
+test_frozen_keeper_still_ends_its_guest() {
+	archrig exec -t ppc32 sh -c 'echo begun; sleep 600' >out &
+	await grep -q begun out
+	kill -STOP "$(process_named archrig-keeper)"
+	kill -KILL $!
 	await nothing_is_left
 }

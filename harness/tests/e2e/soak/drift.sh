@@ -27,13 +27,13 @@ watch_host() {
 	wait "$1"
 }
 
-# Each of these two writes `jobs`: for each job the host's time, and then what probe.c printed.
+# Each of these two writes `probed`: for each job the host's time, and then what probe.c printed.
 # One archrig holds one lease throughout.
 jobs_by_run() {
 	archrig run -t "$1" -j1 --repeat "$2" --results results probe >report &
 	watch_host $! || fail "$(cat report)"
 	find results -name stdout -printf '%T@ %p\n' | sort -n |
-		awk '{ getline line <$2; close($2); print $1, line }' >jobs
+		awk '{ getline line <$2; close($2); print $1, line }' >probed
 	rm -r results
 }
 
@@ -43,7 +43,7 @@ jobs_by_exec() {
 	for ((index = 0; index < $2; index++)); do
 		line=$(archrig exec -t "$1" ./probe)
 		echo "$EPOCHREALTIME $line"
-	done >jobs &
+	done >probed &
 	watch_host $!
 	rm archrig
 }
@@ -73,15 +73,15 @@ soak_guest() {
 	"jobs_by_$2" "$1" "$3"
 	archrig guests stop
 	printf '%-34s %10s %10s\n' "$1, $3 jobs by $2" early late
-	expect_equal "$(wc -l <jobs) jobs, $(cut -d ' ' -f 2 jobs | sort -u | wc -l) guest" "$3 jobs, 1 guest"
+	expect_equal "$(wc -l <probed) jobs, $(cut -d ' ' -f 2 probed | sort -u | wc -l) guest" "$3 jobs, 1 guest"
 	awk 'NR > 1 { printf "%.1f %.1f %.1f\n", ($1 - last) * 1e3, $1 * 1e3 - $3 / 1e3, ($1 - first) * 1e3 - ($4 - up) / 1e3 }
-		NR == 1 { first = $1; up = $4 } { last = $1 }' jobs >clocks
+		NR == 1 { first = $1; up = $4 } { last = $1 }' probed >clocks
 	compare 'ms for a job' clocks 1 'late < 3 * early'
 	compare 'guest: time of day, ms behind' clocks 2 'late > -100 && late < 100'
 	# Between calls of exec a guest may be paused, and this clock with it.
 	[[ $2 == exec ]] || compare 'guest: monotonic, ms behind' clocks 3 '(late - early) ^ 2 < 500 ^ 2'
-	compare 'guest: KB in use' jobs 5 'late < early + 4096'
-	compare 'guest: tasks' jobs 6 'late < early + 8'
+	compare 'guest: KB in use' probed 5 'late < early + 4096'
+	compare 'guest: tasks' probed 6 'late < early + 8'
 	for name in archrig keeper qemu; do
 		[[ -e $name ]] || continue
 		compare "$name: resident KB" "$name" 1 "late < early + ${GROWTH_KILOBYTES[$name]}"
