@@ -14,6 +14,12 @@ enum {
     SIGALRM_ON_LINUX = 14
 };
 
+/* A frame takes over 1 KB as JSON. All threads share these, and the first few are served first. */
+enum {
+    FRAME_BUDGET = 24 * 1000,
+    FAVOURED_THREADS = 32
+};
+
 void finding_set(Json *diagnosis, const char *kind, const SceneThread *thread, const Frame *blamed,
                  const char *format, ...)
 {
@@ -70,7 +76,8 @@ static const char *role_of(const SceneThread *thread, const SceneThread *culprit
     return thread == culprit ? "asleep" : "idle";
 }
 
-static Json *thread_to_json(const SceneThread *thread, const SceneThread *culprit)
+static Json *thread_to_json(const SceneThread *thread, const SceneThread *culprit,
+                            size_t most_frames)
 {
     const SceneProcess *process = thread->process;
     const char *role = role_of(thread, culprit);
@@ -86,19 +93,29 @@ static Json *thread_to_json(const SceneThread *thread, const SceneThread *culpri
     json_set_text(object, "waits", has_wait ? thread->wait.text : NULL);
     json_set_integer(object, "samples", thread->captured->samples->len);
     json_set(object, "frames",
-             frames_to_json(process->scene->codebase, process->space, thread->stack));
+             frames_to_json(process->scene->codebase, process->space, thread->stack, most_frames));
     return object;
 }
 
 Json *diagnose_threads(const Scene *scene, const SceneThread *culprit)
 {
     Json *threads = json_object_new_array();
+    size_t frames_left = FRAME_BUDGET;
 
     if (culprit)
-        json_append(threads, thread_to_json(culprit, culprit));
-    for (guint i = 0; i < scene->threads->len; i++)
-        if (scene->threads->pdata[i] != culprit)
-            json_append(threads, thread_to_json(scene->threads->pdata[i], culprit));
+        json_append(threads, thread_to_json(culprit, culprit, frames_left));
+    for (guint i = 0; i < scene->threads->len; i++) {
+        const size_t takers = scene->threads->len - i;
+        const size_t share =
+            frames_left / (i < FAVOURED_THREADS ? MIN(takers, 2 * FAVOURED_THREADS) : takers);
+
+        if (scene->threads->pdata[i] == culprit)
+            continue;
+        const Json *thread =
+            json_append(threads, thread_to_json(scene->threads->pdata[i], culprit, share));
+
+        frames_left -= MIN(frames_left, json_length(json_get(thread, "frames")));
+    }
     return threads;
 }
 

@@ -150,7 +150,13 @@ static void append_run(Codebase *codebase, const Space *space, const GArray *sta
     }
 }
 
-Json *frames_to_json(Codebase *codebase, const Space *space, const GArray *stack)
+static void note_omission(const Json *list, int64_t omitted)
+{
+    if (omitted > 0)
+        json_set_integer(json_at(list, json_length(list) - 1), "omitted_after", omitted);
+}
+
+Json *frames_to_json(Codebase *codebase, const Space *space, const GArray *stack, size_t most)
 {
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
     Json *list = json_object_new_array();
@@ -165,15 +171,16 @@ Json *frames_to_json(Codebase *codebase, const Space *space, const GArray *stack
     for (guint i = 0; i < runs->len; i++) {
         const Run *run = &g_array_index(runs, Run, i);
 
-        if (i >= KEPT_INNER && i + KEPT_OUTER < runs->len) {
+        if ((i >= KEPT_INNER && i + KEPT_OUTER < runs->len) ||
+            (i > 0 && json_length(list) >= most)) {
             omitted += run->length * run->repeats;
             continue;
         }
-        if (omitted > 0)
-            json_set_integer(json_at(list, json_length(list) - 1), "omitted_after", omitted);
+        note_omission(list, omitted);
         omitted = 0;
         append_run(codebase, space, stack, run, list);
     }
+    note_omission(list, omitted);
     return list;
 }
 

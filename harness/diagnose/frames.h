@@ -25,8 +25,9 @@ char *frame_name(const Frame *frame);
 /* The same, with "(FILE:LINE)" after it where they are known. */
 char *frame_describe(const Frame *frame);
 
-/* Recursion is folded, and the middle of what is still too deep is left out. */
-Json *frames_to_json(Codebase *codebase, const Space *space, const GArray *stack);
+/* Recursion is folded, and the middle of what is still too deep is left out. So is all that comes
+ * after about `most` frames. */
+Json *frames_to_json(Codebase *codebase, const Space *space, const GArray *stack, size_t most);
 
 /* "outer;inner", as flame graph tools read it. */
 char *frames_fold(Codebase *codebase, const Space *space, const GArray *stack);

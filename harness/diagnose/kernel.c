@@ -55,14 +55,35 @@ static const char *caller_of_panic(const Json *threads)
     return NULL;
 }
 
-static bool is_idle(const Json *thread)
+static bool is_inside(const Json *thread, const char *part)
 {
     const Json *frames = json_get(thread, "frames");
 
     for (size_t i = 0; i < json_length(frames); i++)
-        if (strstr(json_get_text_or_empty(json_at(frames, i), "function"), "idle"))
+        if (strstr(json_get_text_or_empty(json_at(frames, i), "function"), part))
             return true;
     return false;
+}
+
+static bool lacks_memory(const Json *threads, const char *console)
+{
+    for (size_t i = 0; i < json_length(threads); i++)
+        if (is_inside(json_at(threads, i), "try_to_free_pages") ||
+            is_inside(json_at(threads, i), "out_of_memory"))
+            return true;
+    return strstr(console, "Out of memory") != NULL;
+}
+
+/* The kernel's function would be the wrong thing to blame, and another one each time. */
+static void explain_thrashing(double silent_seconds, Json *diagnosis)
+{
+    g_autofree char *silence = text_duration(silent_seconds);
+
+    finding_set(
+        diagnosis, "kernel", NULL, NULL,
+        "The job ran out of memory, and the guest answered nothing for %s while its kernel "
+        "tried to free some; unless it forks without end, --memory or a case's 'memory' helps.",
+        silence);
 }
 
 static void explain_wedge(const Json *threads, double silent_seconds, Json *diagnosis)
@@ -71,7 +92,7 @@ static void explain_wedge(const Json *threads, double silent_seconds, Json *diag
     g_autofree char *silence = text_duration(silent_seconds);
 
     for (size_t i = json_length(threads); i-- > 0;)
-        if (!is_idle(json_at(threads, i)))
+        if (!is_inside(json_at(threads, i), "idle"))
             busy = json_at(threads, i);
     const char *function = json_get_text(busy, "usually_in");
 
@@ -81,8 +102,9 @@ static void explain_wedge(const Json *threads, double silent_seconds, Json *diag
                 silence, json_get_text_or_empty(busy, "name"),
                 function ? "in the kernel's " : "outside the kernel", function ? function : "",
                 json_get_integer(busy, "samples"), PROCESSOR_SAMPLES,
-                function && !is_idle(busy) ? ", which suggests that the kernel is stuck there"
-                                           : "");
+                function && !is_inside(busy, "idle")
+                    ? ", which suggests that the kernel is stuck there"
+                    : "");
     json_set_text(diagnosis, "culprit", function);
 }
 
@@ -96,7 +118,10 @@ Json *diagnose_kernel(const KernelView *view, const char *console, double silent
     if (!panic) {
         if (!processors_sample(view, threads))
             return NULL;
-        explain_wedge(threads, silent_seconds, diagnosis);
+        if (lacks_memory(threads, console))
+            explain_thrashing(silent_seconds, diagnosis);
+        else
+            explain_wedge(threads, silent_seconds, diagnosis);
         return g_steal_pointer(&diagnosis);
     }
     g_autoptr(Json) trace = json_object_new_object();

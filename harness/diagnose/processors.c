@@ -142,7 +142,7 @@ static bool add_cpu(Probe *probe, unsigned cpu, Json *threads)
     json_set_text(thread, "state", "kernel");
     json_set_integer(thread, "samples", votes);
     json_set_text(thread, "usually_in", usual);
-    json_set(thread, "frames", frames_to_json(probe->codebase, probe->space, stack));
+    json_set(thread, "frames", frames_to_json(probe->codebase, probe->space, stack, SIZE_MAX));
     return true;
 }
 

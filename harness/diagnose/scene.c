@@ -5,10 +5,12 @@
 
 #include <string.h>
 
-/* An 8 MB stack of the smallest frames, and all threads together a few times that. */
+/* An 8 MB stack of the smallest frames, and all threads together twice that. Then enough to blame.
+ */
 enum {
     MAX_DEPTH = 600 * 1000,
     MAX_TOTAL_DEPTH = 2 * MAX_DEPTH,
+    LEAST_DEPTH = 256,
     MAX_SAMPLE_DEPTH = 4096
 };
 
@@ -138,7 +140,7 @@ static void add_thread(SceneProcess *process, const CapturedThread *captured, un
                         thread->tid, thread->name);
     thread->state = *scene_status(thread, "State");
     thread->sleeps = g_ascii_strtoull(scene_status(thread, "voluntary_ctxt_switches"), NULL, 10);
-    thread->stack = final_stack(thread, CLAMP(*depth_left, MAX_SAMPLE_DEPTH, MAX_DEPTH));
+    thread->stack = final_stack(thread, CLAMP(*depth_left, LEAST_DEPTH, MAX_DEPTH));
     *depth_left -= MIN(*depth_left, thread->stack->len);
     process->parent = (uint32_t)g_ascii_strtoull(scene_status(thread, "PPid"), NULL, 10);
     g_ptr_array_add(process->threads, thread);
