@@ -10,6 +10,8 @@ enum {
     SUBTEST_INDENT = 4
 };
 
+G_STATIC_ASSERT(TAP_MAX_DEPTH == 64); /* which a message states */
+
 static void quote(TapSpan span, GString *text)
 {
     if (span.length > TAP_MAX_QUOTE)
@@ -113,8 +115,9 @@ static void read_structure(TapParser *parser, size_t indent, const TapLine *line
 
     TapLevel *level = tap_levels_enter(&parser->levels, indent, by_fours ? SUBTEST_INDENT : 0);
     if (!level) {
-        /* Too deep to follow, but a failure there must not be lost. */
+        /* Too deep to follow. A failure there says more than that, and outranks a skip status. */
         tap_points_flush(parser->points);
+        tap_level_set_fault(&parser->levels.stack[0], "subtests are nested more than 64 deep");
         if (line->kind == TAP_LINE_POINT && point_status(parser, line, false) == TAP_POINT_FAIL) {
             parser->levels.stack[TAP_MAX_DEPTH].child_failed = true;
             parser->summary.is_tap = parser->summary.is_tap || line->numbered;

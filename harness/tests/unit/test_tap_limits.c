@@ -88,9 +88,8 @@ static void test_cut_directive(void)
     }
 }
 
-static bool nesting_passes(const char *innermost)
+static void check_nesting(size_t deepest, const char *innermost, const char *problem)
 {
-    const size_t deepest = 10 * TAP_MAX_DEPTH;
     g_autofree char *spaces = g_strnfill(4 * deepest, ' ');
     g_autoptr(TapParser) parser = tap_parser_new(false, NULL, NULL);
 
@@ -101,13 +100,14 @@ static bool nesting_passes(const char *innermost)
         feed(parser, "ok 1\n");
     }
     feed(parser, "1..1\n");
-    return tap_parser_finish(parser)->problem == NULL;
+    g_assert_cmpstr(tap_parser_finish(parser)->problem, ==, problem);
 }
 
 static void test_nesting(void)
 {
-    g_assert_true(nesting_passes("ok 1\n"));
-    g_assert_false(nesting_passes("not ok 1\n"));
+    check_nesting(TAP_MAX_DEPTH, "ok 1\n", NULL);
+    check_nesting(TAP_MAX_DEPTH + 1, "1..2\n", "subtests are nested more than 64 deep");
+    check_nesting(10 * TAP_MAX_DEPTH, "not ok 1\n", "1 of 1 tests failed");
 }
 
 /* Test `count` comes first, and the others follow in order. */
