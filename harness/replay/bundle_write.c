@@ -7,6 +7,7 @@
 #include "replay/record.h"
 #include "replay/tarball.h"
 #include "report/evidence.h"
+#include "results/document.h"
 #include "suite/project.h"
 
 #include <string.h>
@@ -140,7 +141,8 @@ static bool add_source(Packing *packing, const Case *test, const char *path, GEr
 
 static bool add_sources(Packing *packing, const Case *test, const Json *result, GError **error)
 {
-    const Json *threads = json_get(json_get(result, "diagnosis"), "threads");
+    g_autoptr(Json) diagnosis = document_diagnosis(result);
+    const Json *threads = json_get(diagnosis, "threads");
 
     for (GStrv path = test->sources; path && *path; path++)
         if (!add_source(packing, test, *path, error))

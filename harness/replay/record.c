@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "image/archive.h"
+#include "results/document.h"
 
 #include <string.h>
 
@@ -27,7 +28,7 @@ static char *digest_stacks(const Json *threads)
 Json *record_make(const Json *result, const char *results_directory)
 {
     static const char *const streams[] = {"stdout", "stderr"};
-    const Json *diagnosis = json_get(result, "diagnosis");
+    g_autoptr(Json) diagnosis = document_diagnosis(result);
     g_autofree char *stacks = digest_stacks(json_get(diagnosis, "threads"));
     Json *record = json_object_new_object();
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/evidence.h"
 #include "report/kept.h"
+#include "results/document.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -176,7 +177,8 @@ static void write_ending(const Report *report, const Json *result, const char *n
 
 static void write_evidence(const Report *report, const Json *result, GString *out)
 {
-    const Json *diagnosis = json_get(result, "diagnosis"), *failures = json_get(result, "failures");
+    const Json *failures = json_get(result, "failures");
+    g_autoptr(Json) diagnosis = document_diagnosis(result);
     g_autofree char *directory = kept_directory(report, result);
     g_autofree char *gdb = directory ? evidence_gdb_command(diagnosis, directory) : NULL;
 

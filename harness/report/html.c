@@ -161,25 +161,29 @@ void report_html(const Report *report, GString *out)
 {
     const Json *list = json_get(report->results, "results");
     g_autoptr(GPtrArray) rows = overview_rows(report);
-    g_autoptr(GString) details = g_string_new(NULL);
+    g_autoptr(GString) grid = g_string_new(NULL);
     size_t benign = 0;
 
     for (size_t i = 0; i < json_length(list); i++)
         benign += account_standing(json_at(list, i)) < STANDING_EXCUSED;
-    const Page page = {report, share_among(benign), share_among(json_length(list) - benign), out,
-                       details};
+    const Page page = {report, share_among(benign), share_among(json_length(list) - benign), grid,
+                       out};
 
     write_head(report, out);
     write_header(report, out);
     g_string_append(out, "<main>\n<div id=\"matrix\">\n");
     write_controls(report, out);
     write_columns(json_get(report->results, "targets"), out);
+    const gssize grid_place =
+        (gssize)out->len; /* the details are the larger part, and are not copied */
+
     write_rows(&page, rows, true);
     write_rows(&page, rows, false);
-    g_string_append(out, "</tbody></table>\n<button id=\"more\" hidden>Show more</button>\n</div>\n"
-                         "<div id=\"details\" role=\"region\" aria-label=\"Details\" "
-                         "tabindex=\"0\">\n");
-    g_string_append_len(out, details->str, (gssize)details->len);
+    g_string_append(grid,
+                    "</tbody></table>\n<button id=\"more\" hidden>Show more</button>\n</div>\n"
+                    "<div id=\"details\" role=\"region\" aria-label=\"Details\" "
+                    "tabindex=\"0\">\n");
+    g_string_insert_len(out, grid_place, grid->str, (gssize)grid->len);
     g_string_append(out, "</div>\n</main>\n<footer class=\"quiet\"><kbd>←↑↓→</kbd> move "
                          "<kbd>n</kbd> <kbd>p</kbd> next and previous failure <kbd>Enter</kbd> "
                          "details <kbd>Esc</kbd> back <kbd>/</kbd> find</footer>\n"

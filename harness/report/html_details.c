@@ -6,6 +6,7 @@
 #include "report/kept.h"
 #include "report/markup.h"
 #include "report/overview.h"
+#include "results/document.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,11 +62,16 @@ static void write_point(const Json *point, GString *out)
     g_string_append(out, "</li>");
 }
 
+static void collect_point(Json *point, void *points)
+{
+    json_append(points, json_object_get(point));
+}
+
 static void write_points(const Report *report, const Json *result, size_t most, GString *out)
 {
     const Json *tests = json_get(result, "tests");
-    size_t left_out;
-    g_autoptr(Json) points = kept_points(report, result, most, &left_out);
+    g_autoptr(Json) points = json_object_new_array();
+    const size_t left_out = kept_points(report, result, most, collect_point, points);
     const int64_t failed = json_get_integer(tests, "failed");
 
     if (json_length(points) == 0)
@@ -106,7 +112,7 @@ static void write_command(const char *title, const char *command, GString *out)
 static void write_attempt(const Report *report, const Json *result, Allowance allowance,
                           GString *out)
 {
-    const Json *diagnosis = json_get(result, "diagnosis");
+    g_autoptr(Json) diagnosis = document_diagnosis(result);
     const bool has_passed = json_has_text(result, "verdict", "pass");
     g_autofree char *directory = has_passed ? NULL : kept_directory(report, result);
     g_autofree char *gdb = directory ? evidence_gdb_command(diagnosis, directory) : NULL;

@@ -19,6 +19,7 @@ enum {
 
 typedef struct {
     GString *body;
+    size_t start; /* of this suite in it */
     unsigned tests, failures, errors, skipped;
     double seconds;
 } Suite;
@@ -112,36 +113,46 @@ static char *name_point(const Json *point, GHashTable *uses)
     return name;
 }
 
+typedef struct {
+    Suite *suite;
+    const char *name;
+    bool is_rejected;
+    GHashTable *uses;
+} Class;
+
 /* A point is a failure only where the gate rejects its cell, so that the two agree. */
+static void write_point(Json *point, void *data)
+{
+    const Class *class = data;
+    Suite *suite = class->suite;
+    const bool has_failed = json_has_text(point, "status", "fail");
+    const char *details = json_get_text_or_empty(point, "details");
+    g_autofree char *name = name_point(point, class->uses);
+
+    open_test(suite, class->name, name, 0);
+    if (json_has_text(point, "status", "pass")) {
+        g_string_append(suite->body, "/>\n");
+        return;
+    }
+    g_string_append(suite->body, ">\n");
+    if (has_failed && class->is_rejected)
+        write_outcome(suite, "failure", "fail", "not ok", details);
+    else
+        write_outcome(suite, "skipped", NULL,
+                      has_failed ? "not ok, which the gate accepts"
+                                 : json_get_text_or_empty(point, "reason"),
+                      details);
+    g_string_append(suite->body, "    </testcase>\n");
+}
+
 static void write_points(const Report *report, const Json *result, const char *class, Suite *suite)
 {
-    size_t left_out;
-    g_autoptr(Json) points = kept_points(report, result, SIZE_MAX, &left_out);
     g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     g_hash_table_insert(uses, g_strdup(json_get_text_or_empty(result, "case")),
                         GUINT_TO_POINTER(1));
-    for (size_t i = 0; i < json_length(points); i++) {
-        const Json *point = json_at(points, i);
-        const bool has_failed = json_has_text(point, "status", "fail");
-        const char *details = json_get_text_or_empty(point, "details");
-        g_autofree char *name = name_point(point, uses);
-
-        open_test(suite, class, name, 0);
-        if (json_has_text(point, "status", "pass")) {
-            g_string_append(suite->body, "/>\n");
-            continue;
-        }
-        g_string_append(suite->body, ">\n");
-        if (has_failed && account_standing(result) >= STANDING_FAILED)
-            write_outcome(suite, "failure", "fail", "not ok", details);
-        else
-            write_outcome(suite, "skipped", NULL,
-                          has_failed ? "not ok, which the gate accepts"
-                                     : json_get_text_or_empty(point, "reason"),
-                          details);
-        g_string_append(suite->body, "    </testcase>\n");
-    }
+    kept_points(report, result, SIZE_MAX, write_point,
+                &(Class){suite, class, account_standing(result) >= STANDING_FAILED, uses});
 }
 
 static void write_trouble(Suite *suite, const char *class, const char *name, const char *text)
@@ -152,24 +163,32 @@ static void write_trouble(Suite *suite, const char *class, const char *name, con
     g_string_append(suite->body, "    </testcase>\n");
 }
 
-static void write_counts(const Suite *suite, GString *out)
+static Suite open_suite(GString *out)
 {
-    g_string_append_printf(out, " tests=\"%u\" failures=\"%u\" errors=\"%u\" time=\"%.3f\"",
-                           suite->tests, suite->failures, suite->errors, suite->seconds);
+    return (Suite){.body = out, .start = out->len};
 }
 
-/* Frees the suite's body. */
+/* The counts are known last, and go in front: a second copy of the body could be large. */
+static void close_element(const Suite *suite, int indent, const char *element, const char *name,
+                          const char *more)
+{
+    g_autoptr(GString) tag = g_string_new(NULL);
+
+    g_string_printf(tag, "%*s<%s", indent, "", element);
+    markup_attribute(tag, "name", name);
+    g_string_append_printf(tag, " tests=\"%u\" failures=\"%u\" errors=\"%u\" time=\"%.3f\"%s>\n",
+                           suite->tests, suite->failures, suite->errors, suite->seconds, more);
+    g_string_insert(suite->body, (gssize)suite->start, tag->str);
+    g_string_append_printf(suite->body, "%*s</%s>\n", indent, "", element);
+}
+
 static void add_suite(Suite *all, const char *name, const Suite *suite)
 {
-    g_autoptr(GString) body = suite->body;
+    g_autofree char *skipped = g_strdup_printf(" skipped=\"%u\"", suite->skipped);
 
-    if (body->len == 0)
+    if (suite->body->len == suite->start)
         return;
-    g_string_append(all->body, "  <testsuite");
-    markup_attribute(all->body, "name", name);
-    write_counts(suite, all->body);
-    g_string_append_printf(all->body, " skipped=\"%u\">\n%s  </testsuite>\n", suite->skipped,
-                           body->str);
+    close_element(suite, 2, "testsuite", name, skipped);
     all->tests += suite->tests;
     all->failures += suite->failures;
     all->errors += suite->errors;
@@ -180,7 +199,7 @@ static void add_run_suite(const Report *report, Suite *all)
 {
     g_autoptr(GPtrArray) problems = overview_problems(report), notes = overview_notes(report);
     g_autoptr(GString) text = g_string_new(NULL);
-    Suite suite = {.body = g_string_new(NULL)};
+    Suite suite = open_suite(all->body);
 
     for (guint i = 0; i < problems->len; i++)
         write_trouble(&suite, "archrig", problems->pdata[i], problems->pdata[i]);
@@ -195,15 +214,14 @@ void report_junit(const Report *report, GString *out)
     const Json *list = json_get(report->results, "results"),
                *targets = json_get(report->results, "targets");
     g_autoptr(GPtrArray) rows = overview_rows(report);
-    g_autoptr(GString) body = g_string_new(NULL);
-    Suite all = {.body = body};
+    Suite all = open_suite(g_string_append(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"));
     size_t streams = 1;
 
     for (size_t i = 0; i < json_length(list); i++)
         streams += account_standing(json_at(list, i)) >= STANDING_EXCUSED ? 2 : 0;
     for (size_t t = 0; t < json_length(targets); t++) {
         const char *target = json_get_text_or_empty(json_at(targets, t), "name");
-        Suite suite = {.body = g_string_new(NULL)};
+        Suite suite = open_suite(out);
 
         for (guint i = 0; i < rows->len; i++) {
             const Row *row = rows->pdata[i];
@@ -220,8 +238,5 @@ void report_junit(const Report *report, GString *out)
         add_suite(&all, target, &suite);
     }
     add_run_suite(report, &all);
-    g_string_append(out,
-                    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"archrig\"");
-    write_counts(&all, out);
-    g_string_append_printf(out, ">\n%s</testsuites>\n", body->str);
+    close_element(&all, 0, "testsuites", "archrig", "");
 }

@@ -68,30 +68,35 @@ static bool is_failure(const Json *point)
     return json_has_text(point, "status", "fail");
 }
 
-Json *kept_points(const Report *report, const Json *result, size_t most, size_t *left_out)
+size_t kept_points(const Report *report, const Json *result, size_t most,
+                   void (*visit)(Json *point, void *data), void *data)
 {
     const Json *failures = json_get(result, "failures");
     off_t length = 0;
     g_auto(Descriptor) file = open_file(report, result, "points.jsonl", &length);
     g_autoptr(GMappedFile) mapped = file < 0 ? NULL : g_mapped_file_new_from_fd(file, FALSE, NULL);
     const char *next = mapped ? g_mapped_file_get_contents(mapped) : NULL;
-    size_t rest = next ? g_mapped_file_get_length(mapped) : 0, failed = 0, later = 0;
-    Json *points = json_object_new_array();
+    size_t rest = next ? g_mapped_file_get_length(mapped) : 0;
+    size_t visited = 0, failed = 0, later = 0;
 
     for (const char *end; rest > 0 && (end = memchr(next, '\n', rest)); next = end + 1) {
         rest -= (size_t)(end + 1 - next);
-        if (json_length(points) >= most) {
+        if (visited >= most) {
             later++;
             continue;
         }
         g_autofree char *line = g_strndup(next, (gsize)(end - next));
         g_autoptr(Json) point = json_tokener_parse(line);
 
-        if (json_get_text(point, "status"))
-            failed += is_failure(json_append(points, g_steal_pointer(&point)));
+        if (!json_get_text(point, "status"))
+            continue;
+        visit(point, data);
+        visited++;
+        failed += is_failure(point);
     }
-    for (; failed<json_length(failures); failed++, later -= later> 0)
-        json_append(points, json_object_get(json_at(failures, failed)));
-    *left_out = later;
-    return points;
+    for (; failed < json_length(failures); failed++) {
+        visit(json_at(failures, failed), data);
+        later -= MIN(later, 1);
+    }
+    return later;
 }

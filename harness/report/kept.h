@@ -8,9 +8,10 @@
  * "" if there is no such file. */
 char *kept_ending(const Report *report, const Json *result, const char *name, size_t size);
 
-/* The first `most` test points, and the failures that the result lists among the later ones.
- * Sets `left_out`. */
-Json *kept_points(const Report *report, const Json *result, size_t most, size_t *left_out);
+/* Visits the first `most` test points, and the failures that the result lists among the later ones.
+ * Returns how many are left out. */
+size_t kept_points(const Report *report, const Json *result, size_t most,
+                   void (*visit)(Json *point, void *data), void *data);
 
 /* For showing; NULL if the result names no directory within the results. */
 char *kept_directory(const Report *report, const Json *result);

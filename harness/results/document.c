@@ -34,13 +34,66 @@ Json *pool_share(Pool *pool, Json *value)
     return json_object_get(known);
 }
 
+static bool is_packed(Json *value)
+{
+    return json_object_is_type(value, json_type_string) && json_object_get_userdata(value);
+}
+
+static void release_text(Json *value, void *text)
+{
+    (void)value;
+    g_free(text);
+}
+
+/* As objects, evidence takes ten times the memory of its text, and few reports look at all of it.
+ */
+static void pack_evidence(const Json *attempt)
+{
+    static const char *const bulky[] = {"threads", "spin", "cycle", "crash"};
+    Json *diagnosis = json_get(attempt, "diagnosis");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(bulky); i++) {
+        Json *value = json_get(diagnosis, bulky[i]);
+
+        if (!value || is_packed(value))
+            continue;
+        Json *packed = json_object_new_string("");
+
+        json_object_set_serializer(packed, json_object_userdata_to_json_string, text_of(value),
+                                   release_text);
+        json_set(diagnosis, bulky[i], packed);
+    }
+}
+
+Json *document_diagnosis(const Json *result)
+{
+    const Json *stored = json_get(result, "diagnosis");
+    struct json_object_iter field;
+
+    if (!json_object_is_type(stored, json_type_object))
+        return NULL;
+    Json *diagnosis = json_object_new_object();
+
+    json_object_object_foreachC(stored, field)
+    {
+        json_set(diagnosis, field.key,
+                 is_packed(field.val) ? json_tokener_parse(json_object_get_userdata(field.val))
+                                      : json_object_get(field.val));
+    }
+    return diagnosis;
+}
+
 Json *pool_compact(Pool *pool, const Json *result)
 {
     static const char *const unique[] = {"diagnosis",      "directory", "job",
                                          "other_attempts", "rerun",     NULL};
     Json *compact = json_object_new_object();
+    const Json *others = json_get(result, "other_attempts");
     struct json_object_iter field;
 
+    pack_evidence(result);
+    for (size_t i = 0; i < json_length(others); i++)
+        pack_evidence(json_at(others, i));
     /* A table grows when it is two thirds full. */
     lh_table_resize(json_object_get_object(compact), json_object_object_length(result) * 3 / 2 + 2);
     json_object_object_foreachC(result, field)

@@ -15,8 +15,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, g_hash_table_unref)
 /* A new reference to a value that equals this one. */
 Json *pool_share(Pool *pool, Json *value);
 
-/* The same result in a third of the memory. Only its diagnosis is its own. */
+/* The same result in a fraction of the memory. Only its diagnosis is its own, and the evidence in
+ * that (threads, loop, cycle and fault) is from now on kept as text, which prints as it did. */
 Json *pool_compact(Pool *pool, const Json *result);
+
+/* A result's diagnosis with its evidence, whether compacted or not; or NULL. The caller releases
+ * it. */
+Json *document_diagnosis(const Json *result);
 
 Json *document_read(const char *path, Pool *pool, GError **error);
 
