@@ -19,6 +19,7 @@ SOURCES := $(foreach layer,$(LAYERS),$(wildcard harness/$(layer)/*.c))
 OBJECTS := $(SOURCES:harness/%.c=$(BUILD)/objects/%.o)
 CHECKED_OBJECTS := $(SOURCES:harness/%.c=$(BUILD)/checked/%.o)
 UNIT_TESTS := $(patsubst harness/tests/unit/%.c,$(BUILD)/tests/%,$(wildcard harness/tests/unit/test_*.c))
+FUZZED := $(patsubst harness/%.c,$(BUILD)/checked/%.o,$(filter-out %/libfuzzer.c,$(wildcard harness/tests/fuzz/*.c)))
 
 # The libvirt backend is loaded on demand, and built only where libvirt's headers are.
 MODULE := $(if $(shell pkg-config --exists libvirt-qemu && echo yes),$(BUILD)/archrig-libvirt.so)
@@ -28,7 +29,7 @@ MODULE_SOURCES := $(wildcard harness/farm/libvirt/*.c) \
 MAKEFLAGS += --no-print-directory
 PARALLEL = $(MAKE) -s -j$$(nproc)
 
-.PHONY: all run gate test test-programs lint format bench real-suites clean print-%
+.PHONY: all run gate test test-programs lint format fuzz bench real-suites clean print-%
 .SECONDARY:
 
 all: $(BUILD)/archrig $(MODULE)
@@ -52,6 +53,10 @@ lint:
 
 format:
 	@ci/lint.sh --fix
+
+fuzz:
+	@ci/setup.sh fuzz
+	@ci/fuzz.sh $(PARSERS)
 
 bench:
 	@ci/setup.sh bench
@@ -98,6 +103,14 @@ $(BUILD)/checked/libarchrig.a: $(filter-out %/cli/main.o,$(CHECKED_OBJECTS))
 $(BUILD)/archrig-checked: $(CHECKED_OBJECTS)
 	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES) $(if $(MODULE),-Xlinker --no-as-needed -l:libtirpc.so.3)
 
+$(BUILD)/tests/test_fuzz: $(BUILD)/checked/tests/unit/test_fuzz.o $(FUZZED) $(BUILD)/checked/libarchrig.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES)
+
+# ci/fuzz.sh makes this with clang, in a BUILD of its own.
+$(BUILD)/fuzzer: $(BUILD)/checked/tests/fuzz/libfuzzer.o $(FUZZED) $(BUILD)/checked/libarchrig.a
+	$(CC) $(SANITIZERS) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+
 $(BUILD)/tests/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libarchrig.a
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZERS) -o $@ $^ $(LIBRARIES)
@@ -113,5 +126,5 @@ $(BUILD)/%/guest/still_clock.o: private LANGUAGE += -Wa,-I$(BUILD)
 
 include packaging/install.mk
 
--include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/checked/*/*.d $(BUILD)/checked/tests/unit/*.d)
+-include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/checked/*/*.d $(BUILD)/checked/tests/*/*.d)
 -include $(MODULE_SOURCES:harness/%.c=$(BUILD)/module/%.d)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs the Debian packages that one purpose needs and the machine lacks, and builds archrig.
 #
-# usage: ci/setup.sh run|test|bench|real-suites
+# usage: ci/setup.sh run|test|fuzz|bench|real-suites
 #        ci/setup.sh targets TARGETS    for these targets, with images from elsewhere
 #        ci/setup.sh images             for building images
 #        ci/setup.sh list-images        prints those packages, and installs nothing
@@ -69,6 +69,9 @@ test)
 	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
 		time "${farm[@]}" "${browser[@]}"
 		libcmocka-dev bats automake golang-go libxml2-utils cmark-gfm man-db)
+	;;
+fuzz)
+	wanted=(clang libclang-rt-dev)
 	;;
 bench)
 	add_targets default
