@@ -1,5 +1,6 @@
 #include "base/progress.h"
 
+#include "base/defuse.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -43,11 +44,14 @@ bool progress_check_output(GError **error)
 
 void progress_write(FILE *stream, const char *text)
 {
+    g_autoptr(GString) defused = g_string_new(NULL);
+
+    defuse_append(defused, text, DEFUSE_PLAIN);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
     if (live_line)
         fputs(ERASE_LINE, stderr);
-    fputs(text, stream);
+    fputs(defused->str, stream);
     progress_flush(stream);
     if (live_line)
         fputs(live_line, stderr);

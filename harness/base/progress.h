@@ -19,7 +19,7 @@ void progress_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void progress_show(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void progress_clear(void);
 
-/* Writes text that is already safe to `stream`, above the live line. */
+/* Writes text that is already printable to `stream`, above the live line, and defuses it. */
 void progress_write(FILE *stream, const char *text);
 
 /* Call it after writing, while errno still says why that failed. */

@@ -33,8 +33,9 @@ static void list_cells(const Matrix *matrix)
     for (guint i = 0; i < matrix->cells->len; i++) {
         const Cell *cell = &g_array_index(matrix->cells, Cell, i);
         g_autofree char *name = text_printable(cell->name);
+        g_autofree char *line = g_strdup_printf("%-8s %s\n", cell->target->name, name);
 
-        printf("%-8s %s\n", cell->target->name, name);
+        progress_write(stdout, line);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "report/evidence.h"
 
+#include "base/defuse.h"
 #include "base/text.h"
-#include "report/defuse.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,10 +2,10 @@
  * for a step, so a failure on several targets is one annotation. */
 #include "report/report.h"
 
+#include "base/defuse.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "report/account.h"
-#include "report/defuse.h"
 #include "report/overview.h"
 
 #include <inttypes.h>

@@ -2,9 +2,9 @@
  * place where neither makes links, mentions or emoji of it. */
 #include "report/report.h"
 
+#include "base/defuse.h"
 #include "base/text.h"
 #include "report/account.h"
-#include "report/defuse.h"
 #include "report/evidence.h"
 #include "report/overview.h"
 

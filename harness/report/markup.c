@@ -1,7 +1,7 @@
 #include "report/markup.h"
 
+#include "base/defuse.h"
 #include "base/text.h"
-#include "report/defuse.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "report/report.h"
 
+#include "base/defuse.h"
 #include "base/progress.h"
-#include "report/defuse.h"
 #include "results/document.h"
 
 static int put_defused(const char *text, FILE *stream)

@@ -1,4 +1,4 @@
-#include "report/defuse.h"
+#include "base/defuse.h"
 
 #include <stdbool.h>
 #include <string.h>
