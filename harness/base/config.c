@@ -1,102 +1,12 @@
 #include "base/config.h"
 
-#include "base/files.h"
 #include "base/text.h"
 
 #include <string.h>
-#include <sys/stat.h>
-
-enum {
-    MAX_FILE_SIZE = 16 << 20,
-    MAX_NESTING = 64
-};
 
 static const char *text_of(const ConfigNode *node)
 {
     return (const char *)node->data.scalar.value;
-}
-
-static bool fail_to_parse(const Config *config, const yaml_parser_t *parser, const char *content,
-                          GError **error)
-{
-    size_t line = parser->problem_mark.line + 1;
-
-    if (parser->error == YAML_READER_ERROR) { /* it has an offset and no line */
-        line = 1;
-        for (size_t i = 0; i < parser->problem_offset; i++)
-            line += content[i] == '\n';
-    }
-    return fail(error, ERROR_USAGE, "%s:%zu: %s%s%s%s", config->path, line, parser->problem,
-                parser->context ? " " : "", parser->context ? parser->context : "",
-                parser->error == YAML_READER_ERROR ? "; save the file as UTF-8"
-                : strchr(content, '\t')            ? " (YAML is indented with spaces, not tabs)"
-                                                   : "");
-}
-
-/* libyaml takes quadratic time over nested brackets, so look before it builds the document. */
-static bool check_shape(const Config *config, const char *content, size_t length, GError **error)
-{
-    yaml_parser_t parser;
-    yaml_event_type_t type = YAML_NO_EVENT;
-    int depth = 0, documents = 0;
-    bool is_fine = true;
-
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)content, length);
-    while (is_fine && type != YAML_STREAM_END_EVENT) {
-        yaml_event_t event;
-
-        if (!yaml_parser_parse(&parser, &event)) {
-            is_fine = fail_to_parse(config, &parser, content, error);
-            break;
-        }
-        type = event.type;
-        documents += type == YAML_DOCUMENT_START_EVENT;
-        depth += type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
-        if (depth > MAX_NESTING || (depth > 0 && documents > 1))
-            is_fine =
-                fail(error, ERROR_USAGE, "%s:%zu: %s", config->path, event.start_mark.line + 1,
-                     documents > 1 ? "a second document, after '---'" : "nested too deeply");
-        depth -= type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT;
-        yaml_event_delete(&event);
-    }
-    yaml_parser_delete(&parser);
-    return is_fine;
-}
-
-Config *config_load(const char *path, GError **error)
-{
-    g_autoptr(Config) config = g_new0(Config, 1);
-    g_autofree char *content = NULL;
-    struct stat status;
-    yaml_parser_t parser;
-    gsize length;
-
-    config->path = files_shorten(path);
-    if (stat(path, &status) == 0 && status.st_size > MAX_FILE_SIZE) {
-        fail(error, ERROR_USAGE, "%s is larger than %d MB", config->path, MAX_FILE_SIZE >> 20);
-        return NULL;
-    }
-    if (!g_file_get_contents(path, &content, &length, NULL)) {
-        fail_errno(error, ERROR_USAGE, "read %s", config->path);
-        return NULL;
-    }
-    if (!check_shape(config, content, length, error))
-        return NULL;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)content, length);
-    const bool loaded = yaml_parser_load(&parser, &config->document) ||
-                        fail_to_parse(config, &parser, content, error);
-
-    yaml_parser_delete(&parser);
-    return loaded ? g_steal_pointer(&config) : NULL;
-}
-
-void config_free(Config *config)
-{
-    yaml_document_delete(&config->document);
-    g_free(config->path);
-    g_free(config);
 }
 
 ConfigNode *config_root(Config *config)
@@ -133,17 +43,32 @@ static bool locate(const Config *config, const ConfigNode *node, const char *key
     return false;
 }
 
-static bool is_empty(const ConfigNode *node)
+bool config_is_empty(const ConfigNode *node)
 {
-    static const char *const nulls[] = {"", "~", "null", NULL};
+    static const char *const nulls[] = {"~", "null", "Null", "NULL", NULL};
 
-    return !node || (node->type == YAML_SCALAR_NODE && g_strv_contains(nulls, text_of(node)));
+    if (!node || node->type != YAML_SCALAR_NODE)
+        return !node;
+    return !*text_of(node) || (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                               g_strv_contains(nulls, text_of(node)));
+}
+
+/* NULL if there is nothing wrong with it. */
+static const char *fault_of_key(const ConfigNode *key)
+{
+    if (key->type != YAML_SCALAR_NODE)
+        return "a key must be a single value";
+    if (g_str_has_prefix(text_of(key), "\u00a0"))
+        return "this line is indented with a no-break space";
+    return strcmp(text_of(key), "<<") == 0
+               ? "merging with '<<' is not supported; 'defaults', globs and 'extends' share keys"
+               : NULL;
 }
 
 bool config_each_pair(Config *config, ConfigNode *node, ConfigPairFunc visit, void *data,
                       GError **error)
 {
-    if (is_empty(node))
+    if (config_is_empty(node))
         return true;
     if (node->type != YAML_MAPPING_NODE)
         return config_fail(config, node, error, "expected 'key: value' lines here%s",
@@ -157,8 +82,8 @@ bool config_each_pair(Config *config, ConfigNode *node, ConfigPairFunc visit, vo
         ConfigNode *key = yaml_document_get_node(&config->document, pair->key);
         ConfigNode *value = yaml_document_get_node(&config->document, pair->value);
 
-        if (key->type != YAML_SCALAR_NODE)
-            return config_fail(config, key, error, "a key must be a single value");
+        if (fault_of_key(key))
+            return config_fail(config, key, error, "%s", fault_of_key(key));
         const ConfigNode *first = g_hash_table_lookup(seen, text_of(key));
 
         if (first)
@@ -205,7 +130,7 @@ bool config_read_keys(Config *config, ConfigNode *node, const ConfigKey *keys, v
 bool config_each_item(Config *config, ConfigNode *node, ConfigReader visit, void *data,
                       GError **error)
 {
-    if (is_empty(node))
+    if (config_is_empty(node))
         return true;
     if (node->type != YAML_SEQUENCE_NODE)
         return visit(config, node, data, error);

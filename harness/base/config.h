@@ -52,6 +52,9 @@ bool config_each_item(Config *config, ConfigNode *node, ConfigReader visit, void
 /* The value of a key in a mapping, or NULL. */
 ConfigNode *config_find(Config *config, ConfigNode *node, const char *key);
 
+/* Whether there is no node, or it says nothing: '', ~ or null. */
+bool config_is_empty(const ConfigNode *node);
+
 /* The node's text; NULL, with an error, if it is a list or a mapping. */
 const char *config_text(const ConfigNode *node, GError **error);
 
@@ -59,10 +62,14 @@ const char *config_text(const ConfigNode *node, GError **error);
 bool config_string(Config *config, ConfigNode *node, void *field, GError **error);    /* char * */
 bool config_strings(Config *config, ConfigNode *node, void *field, GError **error);   /* GStrv */
 bool config_words(Config *config, ConfigNode *node, void *field, GError **error);     /* GStrv */
+bool config_names(Config *config, ConfigNode *node, void *field, GError **error);     /* GStrv */
 bool config_bool(Config *config, ConfigNode *node, void *field, GError **error);      /* bool */
 bool config_count(Config *config, ConfigNode *node, void *field, GError **error);     /* unsigned */
 bool config_seconds(Config *config, ConfigNode *node, void *field, GError **error);   /* double */
 bool config_megabytes(Config *config, ConfigNode *node, void *field, GError **error); /* unsigned */
+
+/* char *: a reason for something, or NULL where the value says no. */
+bool config_reason(Config *config, ConfigNode *node, void *field, GError **error);
 
 /* For a key that its owner reads with config_find(). */
 bool config_skip(Config *config, ConfigNode *node, void *field, GError **error);

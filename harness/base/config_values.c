@@ -11,7 +11,7 @@ bool config_string(Config *config, ConfigNode *node, void *field, GError **error
     (void)config;
     if (!text)
         return false;
-    if (!*text)
+    if (config_is_empty(node))
         return fail(error, ERROR_USAGE, "the value is missing");
     g_free(*string);
     *string = g_strdup(text);
@@ -45,11 +45,42 @@ bool config_words(Config *config, ConfigNode *node, void *field, GError **error)
     const char *line = config_text(node, NULL);
     GStrv *words = field;
 
-    if (!line || !*line)
+    if (!line || config_is_empty(node))
         return config_strings(config, node, field, error);
     g_clear_pointer(words, g_strfreev);
     return g_shell_parse_argv(line, NULL, words, NULL) ||
            fail(error, ERROR_USAGE, "'%s' has an open quote", line);
+}
+
+/* Words that commas may separate too. */
+bool config_names(Config *config, ConfigNode *node, void *field, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    GStrv *names = field;
+
+    if (!config_strings(config, node, field, error))
+        return false;
+    g_autofree char *all = g_strjoinv(" ", *names);
+    g_auto(GStrv) parts = g_strsplit_set(all, ", \t\n", 0);
+
+    for (GStrv part = parts; *part; part++)
+        if (**part)
+            g_strv_builder_add(builder, *part);
+    g_strfreev(*names);
+    *names = g_strv_builder_end(builder);
+    return true;
+}
+
+bool config_reason(Config *config, ConfigNode *node, void *field, GError **error)
+{
+    static const char *const denials[] = {"false", "no",    "n",    "off", "0",
+                                          "none",  "never", "null", "~",   NULL};
+    const char *text = config_text(node, NULL);
+
+    if (!text || !text_parse_choice(text, denials, &(unsigned){0}, NULL))
+        return config_string(config, node, field, error);
+    g_clear_pointer((char **)field, g_free);
+    return true;
 }
 
 bool config_choice(const ConfigNode *node, const char *const *names, unsigned *index,

@@ -106,7 +106,7 @@ static bool read_command(Config *config, ConfigNode *node, void *field, GError *
     const char *line = config_text(node, NULL);
     GStrv *command = field;
 
-    if (!line || !*line)
+    if (!line || config_is_empty(node))
         return config_strings(config, node, field, error) &&
                (**command || fail(error, ERROR_USAGE, "the value is missing"));
     g_strfreev(*command);
@@ -151,7 +151,29 @@ static bool read_assignment(Config *config, ConfigNode *node, void *field, GErro
 
 static bool read_environment(Config *config, ConfigNode *node, void *field, GError **error)
 {
+    const char *line = config_text(node, NULL);
+
+    if (line && g_regex_match_simple("\\s[A-Za-z_]\\w*=", line, 0, 0))
+        return fail(error, ERROR_USAGE,
+                    "'%s' may be one variable or several; write a list or a mapping", line);
     return config_each_item(config, node, read_assignment, field, error);
+}
+
+/* `skip: sparcv9` reads as if it were for that target alone, and would hold on all. */
+static bool read_reason(Config *config, ConfigNode *node, void *field, GError **error)
+{
+    if (!config_reason(config, node, field, error))
+        return false;
+    const char *reason = *(char **)field;
+    g_autoptr(GPtrArray) named = reason && !strchr(reason, '.')
+                                     ? registry_select((const char *const[]){reason, NULL}, NULL)
+                                     : NULL;
+
+    return !named || named->len == registry_all()->len ||
+           fail(error, ERROR_USAGE,
+                "this takes a reason and holds on every target, not only on %s; "
+                "'targets' and 'expect' choose some",
+                reason);
 }
 
 static bool read_user(Config *config, ConfigNode *node, void *field, GError **error)
@@ -252,8 +274,8 @@ bool case_read(Case *test, Config *config, ConfigNode *node, GError **error)
         {"timeout", config_seconds, offsetof(Case, timeout)},
         {"protocol", read_protocol, offsetof(Case, protocol)},
         {"expect", read_expectations, offsetof(Case, expectations)},
-        {"flaky", config_string, offsetof(Case, flaky_reason)},
-        {"skip", config_string, offsetof(Case, skip_reason)},
+        {"flaky", read_reason, offsetof(Case, flaky_reason)},
+        {"skip", read_reason, offsetof(Case, skip_reason)},
         {"skip_status", read_skip_status, offsetof(Case, rules.skip_status)},
         {"split", config_string, offsetof(Case, split)},
         {0},

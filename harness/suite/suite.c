@@ -3,8 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-#include <fnmatch.h>
-#include <string.h>
+#define OTHER_SUITE_FILE "archrig.yaml"
 
 static bool has_file(const char *directory, const char *name)
 {
@@ -15,7 +14,7 @@ static bool has_file(const char *directory, const char *name)
 
 static char *find_suite_file(const char *directory)
 {
-    static const char *const names[] = {SUITE_FILE, "archrig.yaml"};
+    static const char *const names[] = {SUITE_FILE, OTHER_SUITE_FILE};
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (has_file(directory, names[i]))
@@ -66,7 +65,7 @@ static bool read_suites(Config *config, ConfigNode *node, void *field, GError **
            case_expand_paths(suite->directory, &suite->suites, error);
 }
 
-static ConfigNode *section(const Suite *suite, const char *key)
+ConfigNode *suite_section(const Suite *suite, const char *key)
 {
     return suite->config ? config_find(suite->config, config_root(suite->config), key) : NULL;
 }
@@ -99,18 +98,21 @@ static bool read_suite_file(Suite *suite, const char *path, GError **error)
         !config_read_keys(suite->config, config_root(suite->config), keys, suite, error))
         return false;
     if (suite->programs && suite->kind != SUITE_COMMAND)
-        return config_fail(suite->config, section(suite, "programs"), error,
+        return config_fail(suite->config, suite_section(suite, "programs"), error,
                            "'programs' needs a 'build' command that makes them");
     const char *unusable = suite->build_options ? "options" : suite->build_goals ? "goals" : NULL;
 
     if (unusable && suite->kind != SUITE_CMAKE && suite->kind != SUITE_MESON)
-        return config_fail(suite->config, section(suite, unusable), error,
+        return config_fail(suite->config, suite_section(suite, unusable), error,
                            "'%s' are for CMake and Meson projects", unusable);
     /* Mistakes are found now, and not after minutes of building. */
     g_autoptr(Case) with_defaults = suite_new_case(suite, "", error);
 
-    return with_defaults &&
-           config_each_pair(suite->config, section(suite, "cases"), check_entry, suite, error);
+    if (!with_defaults ||
+        !config_each_pair(suite->config, suite_section(suite, "cases"), check_entry, suite, error))
+        return false;
+    suite_index_entries(suite);
+    return true;
 }
 
 Suite *suite_load(const char *directory, GError **error)
@@ -118,6 +120,11 @@ Suite *suite_load(const char *directory, GError **error)
     g_autoptr(Suite) suite = g_new0(Suite, 1);
     g_autofree char *file = find_suite_file(directory);
 
+    if (has_file(directory, SUITE_FILE) && has_file(directory, OTHER_SUITE_FILE)) {
+        fail(error, ERROR_USAGE, "%s has both " SUITE_FILE " and " OTHER_SUITE_FILE "; keep one",
+             directory);
+        return NULL;
+    }
     suite->directory = files_resolve(directory);
     suite->kind = starts_project(directory, "CMakeLists.txt") ? SUITE_CMAKE
                   : starts_project(directory, "meson.build")  ? SUITE_MESON
@@ -129,6 +136,8 @@ void suite_free(Suite *suite)
 {
     g_free(suite->directory);
     g_clear_pointer(&suite->config, config_free);
+    g_clear_pointer(&suite->entries_by_key, g_hash_table_unref);
+    g_clear_pointer(&suite->glob_entries, g_array_unref);
     g_free(suite->build_command);
     g_strfreev(suite->build_options);
     g_strfreev(suite->build_goals);
@@ -144,103 +153,7 @@ Case *suite_new_case(const Suite *suite, const char *name, GError **error)
     test->selector = g_new0(char *, 3);
     test->selector[0] = files_shorten(suite->directory);
     test->selector[1] = g_strdup(name);
-    if (suite->config && !case_read(test, suite->config, section(suite, "defaults"), error))
+    if (suite->config && !case_read(test, suite->config, suite_section(suite, "defaults"), error))
         return NULL;
     return g_steal_pointer(&test);
-}
-
-static bool is_glob(const char *key)
-{
-    return strpbrk(key, "*?[") != NULL;
-}
-
-static bool matches_name(const char *key, const char *name)
-{
-    return name && (strcmp(key, name) == 0 || (is_glob(key) && fnmatch(key, name, 0) == 0));
-}
-
-static bool names_case(const char *key, const Case *test)
-{
-    return matches_name(key, test->name) || matches_name(key, test->whole_name);
-}
-
-/* Not by config_each_pair(), whose check for repeats would be made again for every case. */
-static const yaml_node_pair_t *entries(const Suite *suite, size_t *count)
-{
-    const ConfigNode *cases = section(suite, "cases");
-    const bool has_any = cases && cases->type == YAML_MAPPING_NODE;
-
-    *count =
-        has_any ? (size_t)(cases->data.mapping.pairs.top - cases->data.mapping.pairs.start) : 0;
-    return has_any ? cases->data.mapping.pairs.start : NULL;
-}
-
-static ConfigNode *node_at(const Suite *suite, int index)
-{
-    return yaml_document_get_node(&suite->config->document, index);
-}
-
-bool suite_apply_entries(const Suite *suite, Case *test, GError **error)
-{
-    size_t count;
-    const yaml_node_pair_t *pairs = entries(suite, &count);
-
-    for (size_t i = 0; i < count; i++)
-        if (names_case(config_text(node_at(suite, pairs[i].key), NULL), test) &&
-            !case_read(test, suite->config, node_at(suite, pairs[i].value), error))
-            return false;
-    return true;
-}
-
-bool suite_add_declared(const Suite *suite, GPtrArray *cases, GError **error)
-{
-    static const char *const defining[] = {"source", "program", "command"};
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    size_t count;
-    const yaml_node_pair_t *pairs = entries(suite, &count);
-
-    for (guint i = 0; i < cases->len; i++)
-        g_hash_table_add(known, ((Case *)cases->pdata[i])->name);
-    for (size_t i = 0; i < count; i++) {
-        const char *name = config_text(node_at(suite, pairs[i].key), NULL);
-        bool is_defined = false;
-
-        for (size_t k = 0; k < G_N_ELEMENTS(defining); k++)
-            is_defined |= config_find(suite->config, node_at(suite, pairs[i].value), defining[k]) ||
-                          (!is_glob(name) &&
-                           config_find(suite->config, section(suite, "defaults"), defining[k]));
-        if (!is_defined || g_hash_table_contains(known, name))
-            continue;
-        g_autoptr(Case) test = suite_new_case(suite, name, error);
-
-        if (!test || !suite_apply_entries(suite, test, error))
-            return false;
-        g_ptr_array_add(cases, g_steal_pointer(&test));
-    }
-    return true;
-}
-
-bool suite_check_entries(const Suite *suite, const GPtrArray *cases, GError **error)
-{
-    g_autofree const char **names = g_new0(const char *, cases->len + 1);
-    size_t count;
-    const yaml_node_pair_t *pairs = entries(suite, &count);
-
-    for (guint i = 0; i < cases->len; i++)
-        names[i] = ((const Case *)cases->pdata[i])->name;
-    for (size_t i = 0; i < count; i++) {
-        const ConfigNode *key = node_at(suite, pairs[i].key);
-        bool is_used = false;
-
-        for (guint j = 0; j < cases->len && !is_used; j++)
-            is_used = names_case(config_text(key, NULL), cases->pdata[j]);
-        if (is_used)
-            continue;
-        g_autofree char *suggestion = text_suggest(config_text(key, NULL), names);
-
-        return config_fail(suite->config, key, error,
-                           "'%s' names no case of the suite, and has no 'source' or 'command'%s",
-                           config_text(key, NULL), suggestion);
-    }
-    return true;
 }

@@ -21,6 +21,10 @@ typedef struct {
     GStrv build_goals;   /* what those build, or NULL for all */
     GStrv programs;      /* globs in the built tree, each match a case */
     GStrv suites;        /* other directories that belong to it */
+
+    /* Positions among the entries of `cases`, so that no case is compared with them all. */
+    GHashTable *entries_by_key;
+    GArray *glob_entries;
 } Suite;
 
 Suite *suite_load(const char *directory, GError **error);
@@ -35,6 +39,12 @@ bool suite_is_generated(const char *directory);
 
 /* A case with the suite's defaults, named `name`. */
 Case *suite_new_case(const Suite *suite, const char *name, GError **error);
+
+/* The value of a key at the top of its archrig.yml, or NULL. */
+ConfigNode *suite_section(const Suite *suite, const char *key);
+
+/* For suite_load(), once the entries are known to be sound. */
+void suite_index_entries(Suite *suite);
 
 /* Applies the entries of `cases` whose key is the case's name, or a glob that matches it. */
 bool suite_apply_entries(const Suite *suite, Case *test, GError **error);

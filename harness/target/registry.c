@@ -24,13 +24,16 @@ static GStrv search_path(void)
 
 static char *find_file(const char *name, const char *except)
 {
+    static const char *const endings[] = {".yml", ".yaml"};
     g_auto(GStrv) directories = search_path();
 
     for (GStrv directory = directories; *directory; directory++) {
-        g_autofree char *path = g_strdup_printf("%s/%s.yml", *directory, name);
+        for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+            g_autofree char *path = g_strconcat(*directory, "/", name, endings[i], NULL);
 
-        if (strcmp(path, except) != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return g_steal_pointer(&path);
+            if (strcmp(path, except) != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+                return g_steal_pointer(&path);
+        }
     }
     return NULL;
 }

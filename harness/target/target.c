@@ -53,7 +53,7 @@ static bool read_toolchain(Config *config, ConfigNode *node, void *field, GError
     static const ConfigKey keys[] = {
         {"triplet", config_string, offsetof(TargetToolchain, triplet)},
         {"flags", config_words, offsetof(TargetToolchain, flags)},
-        {"packages", config_words, offsetof(TargetToolchain, packages)},
+        {"packages", config_names, offsetof(TargetToolchain, packages)},
         {"libraries", config_strings, offsetof(TargetToolchain, libraries)},
         {"guest_libraries", config_string, offsetof(TargetToolchain, guest_libraries)},
         {"loader", config_string, offsetof(TargetToolchain, loader)},
@@ -126,8 +126,8 @@ static bool read_qemu(Config *config, ConfigNode *node, void *field, GError **er
 static const ConfigKey target_keys[] = {
     {"extends", config_skip, 0},
     {"description", config_string, offsetof(Target, description)},
-    {"aliases", config_words, offsetof(Target, aliases)},
-    {"groups", config_words, offsetof(Target, groups)},
+    {"aliases", config_names, offsetof(Target, aliases)},
+    {"groups", config_names, offsetof(Target, groups)},
     {"default", config_bool, offsetof(Target, is_default)},
     {"order", config_count, offsetof(Target, order)},
     {"facts", read_facts, offsetof(Target, facts)},

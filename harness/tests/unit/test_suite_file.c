@@ -31,6 +31,9 @@ static void assert_is_the_case(const char *content, gssize length)
     g_assert_cmpuint(test->memory, ==, 1024);
     g_assert_cmpstrv(test->arguments, ((const char *[]){"-v", NULL}));
     g_assert_cmpstr(test->command[2], ==, "true");
+    g_assert_null(test->skip_reason);
+    g_assert_null(test->flaky_reason);
+    g_assert_true(!test->cflags || !*test->cflags);
 }
 
 static void test_same_case(void)
@@ -45,6 +48,10 @@ static void test_same_case(void)
         "        timeout: \"120\"\n        memory: 1 GiB   \n...\n",
         "defaults: {timeout: 120s, memory: 1024M}\ncases: {one: {command: true, args: -v}, 'o*': "
         "{timeout: 2 min}}",
+        "defaults: {skip: later, flaky: true}\rcases:\r  'o*': {timeout: 1}\r  one:\r    "
+        "command:\t'true'\r"
+        "    args: !!str -v\r    timeout: 120.0\r    memory: 1g\r    skip: False\r    flaky: no\r  "
+        "  cflags: null",
     };
     gsize length;
     g_autofree char *wide = g_convert(spellings[0], -1, "UTF-16", "UTF-8", NULL, &length, NULL);
@@ -69,6 +76,15 @@ static void test_mistakes_are_named(void)
         {"cases:\n  one: {command: x, files: gone}\n", ":2: files: no file matches 'gone'"},
         {"cases:\n  one: {command: x, expect: {verdict: hang}}\n",
          ":2: an expected failure needs a 'reason'"},
+        {"cases:\n  one:\n    command: ! grep x\n",
+         ":3: a value that starts with '!' needs quotes"},
+        {"cases:\n  one:\n    files: *.json\n", ":3: *a glob that starts with '*' needs quotes"},
+        {"cases:\n  *_slow: {}\n", ":2: *a glob that starts with '*' needs quotes"},
+        {"cases:\n\u00a0\u00a0one: {}\n", ":2: this line is indented with a no-break space"},
+        {"defaults: &all {}\ncases:\n  one: {<<: *all}\n",
+         ":3: merging with '<<' is not supported*"},
+        {"cases:\n  one: {command: x, env: A=1 B=2}\n", ":2: env: *one variable or several*"},
+        {"cases:\n  one: {command: ~}\n", ":2: command: the value is missing"},
         {"cases: {}\n---\ncases: {}\n", ":3: a second document*"},
     };
 
@@ -83,10 +99,26 @@ static void test_mistakes_are_named(void)
     }
 }
 
+static void test_limits(void)
+{
+    g_autofree char *deep = g_strnfill(100 * 1000, '[');
+    g_autoptr(GString) wide = g_string_new("suites: [");
+    g_autoptr(GError) too_deep = NULL;
+    g_autoptr(GError) too_wide = NULL;
+
+    for (unsigned i = 0; i < 500 * 1000; i++)
+        g_string_append(wide, "a,");
+    g_assert_null(load(deep, -1, &too_deep));
+    g_assert_true(g_str_has_suffix(too_deep->message, "nested more than 64 deep"));
+    g_assert_null(load(wide->str, -1, &too_wide));
+    g_assert_true(g_str_has_suffix(too_wide->message, "more than 500000 keys and values"));
+}
+
 int main(int count, char **arguments)
 {
     g_test_init(&count, &arguments, NULL);
     g_test_add_func("/suite-file/same-case", test_same_case);
     g_test_add_func("/suite-file/mistakes-are-named", test_mistakes_are_named);
+    g_test_add_func("/suite-file/limits", test_limits);
     return g_test_run();
 }
