@@ -48,17 +48,18 @@ jobs_by_exec() {
 	rm archrig
 }
 
-# median FILE COLUMN TENTH
-median() {
+# quantile FILE COLUMN TENTH SHARE
+quantile() {
 	awk -v column="$2" -v tenth="$3" -v count="$(wc -l <"$1")" '
 		NR > int(count * (tenth - 1) / 10) && NR <= int((count * tenth + 9) / 10) { print $column }' "$1" |
-		sort -g | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+		sort -g | awk -v share="$4" '{ values[NR] = $1 } END { print values[int(NR * share) + 1] }'
 }
 
-# compare TITLE FILE COLUMN CONDITION: on `early`, which is the second tenth since the first warms
-# up, and on `late`.
+# compare TITLE FILE COLUMN CONDITION [SHARE]: on `early` and `late`, the medians or other quantiles
+# of the second tenth, since the first warms up, and of the last.
 compare() {
-	awk -v title="$1" -v early="$(median "$2" "$3" 2)" -v late="$(median "$2" "$3" 10)" 'BEGIN {
+	local share=${5:-0.5}
+	awk -v title="$1" -v early="$(quantile "$2" "$3" 2 "$share")" -v late="$(quantile "$2" "$3" 10 "$share")" 'BEGIN {
 		holds = early != "" && late != "" && ('"$4"')
 		printf "  %-32s %10s %10s%s\n", title, early, late, holds ? "" : "  FAILED: '"$4"'"
 		exit !holds
@@ -74,9 +75,10 @@ soak_guest() {
 	archrig guests stop
 	printf '%-34s %10s %10s\n' "$1, $3 jobs by $2" early late
 	expect_equal "$(wc -l <probed) jobs, $(cut -d ' ' -f 2 probed | sort -u | wc -l) guest" "$3 jobs, 1 guest"
-	awk 'NR > 1 { printf "%.1f %.1f %.1f\n", ($1 - last) * 1e3, $1 * 1e3 - $3 / 1e3, ($1 - first) * 1e3 - ($4 - up) / 1e3 }
-		NR == 1 { first = $1; up = $4 } { last = $1 }' probed >clocks
-	compare 'ms for a job' clocks 1 'late < 3 * early'
+	awk 'NR > 1 { printf "%.1f %.1f %.1f\n", ($3 - last) / 1e3, $1 * 1e3 - $3 / 1e3, ($1 - first) * 1e3 - ($4 - up) / 1e3 }
+		NR == 1 { first = $1; up = $4 } { last = $3 }' probed >clocks
+	# The median would follow the host's load.
+	compare 'ms for the quickest jobs' clocks 1 'late < 3 * early' 0.01
 	compare 'guest: time of day, ms behind' clocks 2 'late > -100 && late < 100'
 	# Between calls of exec a guest may be paused, and this clock with it.
 	[[ $2 == exec ]] || compare 'guest: monotonic, ms behind' clocks 3 '(late - early) ^ 2 < 500 ^ 2'
