@@ -7,24 +7,26 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 enum {
-    LOOK_INTERVAL_MS = 100
+    LOOK_INTERVAL_MS = 100,
+    LIFELINE = 99 /* a descriptor above those that shells and make choose */
 };
 
-void process_die_with(pid_t parent)
+void process_signal_on_input(int descriptor, pid_t receiver, int number)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        raise(SIGKILL);
+    fcntl(descriptor, F_SETOWN, receiver);
+    fcntl(descriptor, F_SETSIG, number);
+    fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) | O_ASYNC);
 }
 
-static void isolate(void *parent)
+/* The lifeline is a pipe that closes when we die. PR_SET_PDEATHSIG would reach only our child. */
+static void isolate(void *unused)
 {
+    (void)unused;
     setpgid(0, 0);
-    process_die_with(GPOINTER_TO_INT(parent));
+    process_signal_on_input(LIFELINE, -getpid(), SIGTERM);
     signal(SIGPIPE, SIG_DFL);
 }
 
@@ -90,22 +92,28 @@ bool process_run(const Process *process, GString *output, bool *succeeded, GErro
     g_auto(GStrv) environment = full_environment(process->environment);
     const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                               (process->ignore_stderr ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
-    int ends[2], status = -1;
+    int ends[2], lifeline[2], status = -1;
     GPid child;
+
+    if (pipe2(lifeline, O_CLOEXEC) != 0)
+        return fail_errno(error, ERROR_HARNESS, "make a pipe");
+    g_auto(Descriptor) theirs = lifeline[0];
+    G_GNUC_UNUSED g_auto(Descriptor) ours = lifeline[1];
 
     if (pipe2(ends, O_CLOEXEC) != 0)
         return fail_errno(error, ERROR_HARNESS, "make a pipe");
     g_auto(Descriptor) pipe_end = ends[0];
     const bool started = g_spawn_async_with_pipes_and_fds(
         process->directory, process->arguments, (const char *const *)environment, flags, isolate,
-        GINT_TO_POINTER(getpid()), -1, ends[1], process->ignore_stderr ? -1 : ends[1], NULL, NULL,
-        0, &child, NULL, NULL, NULL, error);
+        NULL, -1, ends[1], process->ignore_stderr ? -1 : ends[1], &theirs, (int[]){LIFELINE}, 1,
+        &child, NULL, NULL, NULL, error);
 
     close(ends[1]);
     if (!started)
         return false;
     collect(process, child, pipe_end, output);
     waitpid(child, &status, 0);
+    fcntl(theirs, F_SETFL, 0); /* a daemon that it started may stay */
     *succeeded = status == 0;
     return interrupt_check(error);
 }

@@ -1,4 +1,5 @@
-/* Runs a program of the host to its end. An interrupt ends it and all that it started. */
+/* Runs a program of the host to its end. An interrupt, or our own death, ends it and all that it
+ * started. */
 #pragma once
 
 #include "base/error.h"
@@ -21,8 +22,9 @@ bool process_run(const Process *process, GString *output, bool *succeeded, GErro
 /* Whether a failed build's output blames a full disk or a lack of memory, and not the code. */
 bool process_lacked_resources(const GString *output);
 
-/* Between fork and exec: has this child killed when its parent ends, or at once if it has. */
-void process_die_with(pid_t parent);
+/* Has the kernel send a signal whenever a pipe or socket gets input or is closed at its other end.
+ * A negative `receiver` is a process group. */
+void process_signal_on_input(int descriptor, pid_t receiver, int number);
 
 /* What the program prints on stdout, or NULL if it cannot run or fails. */
 GString *process_output(const char *const *arguments, const char *directory);

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/places.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "guest/idle.h"
 #include "guest/qmp.h"
@@ -44,7 +43,9 @@ static void tie_to_keeper(void *keeper)
 
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    process_die_with(GPOINTER_TO_INT(keeper));
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != GPOINTER_TO_INT(keeper)) /* it has died already */
+        raise(SIGKILL);
 }
 
 static bool start_qemu(Keeper *keeper, const char *const *arguments)

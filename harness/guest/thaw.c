@@ -1,17 +1,14 @@
 #include "guest/thaw.h"
 
-#include <fcntl.h>
-#include <glib.h>
+#include "base/process.h"
+
 #include <signal.h>
-#include <stdbool.h>
 #include <time.h>
 #include <unistd.h>
 
 void thaw_on_input(int socket)
 {
-    fcntl(socket, F_SETOWN, getpid());
-    fcntl(socket, F_SETSIG, SIGCONT);
-    fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_ASYNC);
+    process_signal_on_input(socket, getpid(), SIGCONT);
 }
 
 void thaw_after(int64_t microseconds)

@@ -45,6 +45,18 @@ test_killed_archrig_leaves_nothing() {
 	await nothing_is_left
 }
 
+is_gone() {
+	! ps -o stat= -p "$1" | grep -qv Z
+}
+
+test_killed_archrig_ends_its_build() {
+	printf 'build: sleep 600 & echo $! >%q; wait\nprograms: none\n' "$SCRATCH/pid" >archrig.yml
+	archrig run -t ppc32 &
+	await test -s "$SCRATCH/pid"
+	kill -KILL $!
+	await is_gone "$(<"$SCRATCH/pid")"
+}
+
 # A few of those that `make soak` makes.
 test_seeded_trials() {
 	run_trials 2 3 12 16 23
