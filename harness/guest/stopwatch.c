@@ -8,22 +8,23 @@ void stopwatch_start(Stopwatch *stopwatch, Guest *guest)
 {
     const int64_t now_us = g_get_monotonic_time();
 
-    *stopwatch = (Stopwatch){guest, now_us, now_us, 0, -1};
+    *stopwatch = (Stopwatch){guest, now_us, now_us, 0, 0, -1};
 }
 
 double stopwatch_read(Stopwatch *stopwatch)
 {
     const int64_t now_us = g_get_monotonic_time();
     const int64_t starved_us = stopwatch->guest->backend->starved_us(stopwatch->guest);
+    const int64_t gap_us = now_us - stopwatch->last_read_us;
+    const int64_t excused_us = gap_us > LONG_GAP_US ? gap_us : 0;
 
-    if (stopwatch->starved_at_start_us < 0)
-        stopwatch->starved_at_start_us = starved_us;
-    if (now_us - stopwatch->last_read_us > LONG_GAP_US)
-        stopwatch->excused_us += now_us - stopwatch->last_read_us;
+    /* Waiting that fell in an excused gap must not be taken off twice. */
+    if (stopwatch->last_starved_us >= 0)
+        stopwatch->starved_us += MAX(starved_us - stopwatch->last_starved_us - excused_us, 0);
+    stopwatch->last_starved_us = starved_us;
+    stopwatch->excused_us += excused_us;
     stopwatch->last_read_us = now_us;
-    const double starved = (double)(starved_us - stopwatch->starved_at_start_us) / G_USEC_PER_SEC;
-
-    return MAX(stopwatch_wall(stopwatch) - MAX(starved, 0), 0);
+    return MAX(stopwatch_wall(stopwatch) - (double)stopwatch->starved_us / G_USEC_PER_SEC, 0);
 }
 
 void stopwatch_rewind(Stopwatch *stopwatch, double reading)

@@ -7,7 +7,8 @@
 typedef struct {
     Guest *guest;
     int64_t start_us, last_read_us, excused_us;
-    int64_t starved_at_start_us; /* negative until the first reading */
+    int64_t starved_us;
+    int64_t last_starved_us; /* the backend's count; negative until the first reading */
 } Stopwatch;
 
 /* Costs no system call but the clock's, since most jobs end before the first reading. */

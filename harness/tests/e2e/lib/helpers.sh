@@ -102,7 +102,7 @@ guest_processes() {
 }
 
 process_named() {
-	guest_processes | xargs -r ps -o pid=,comm= -p | awk -v name="$1" 'index($2, name) == 1 { print $1 }'
+	ps -e -o pid=,comm= | awk -v name="$1" 'index($2, name) == 1 { print $1 }' | grep -Fx -f <(guest_processes) || true
 }
 
 nothing_is_left() {
