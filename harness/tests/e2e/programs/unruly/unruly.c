@@ -27,7 +27,7 @@ FRAME static void *sleep_forever(void *unused)
     return unused;
 }
 
-static void thousand_threads(void)
+static void start_thousand(void *(*run)(void *))
 {
     pthread_attr_t small;
     pthread_t thread;
@@ -35,8 +35,56 @@ static void thousand_threads(void)
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, 256 << 10);
     for (int i = 0; i < 1000; i++)
-        CHECK(pthread_create(&thread, &small, sleep_forever, NULL) == 0);
+        CHECK(pthread_create(&thread, &small, run, NULL) == 0);
     pthread_join(thread, NULL);
+}
+
+static void thousand_threads(void)
+{
+    start_thousand(sleep_forever);
+}
+
+/* Its calls come from two places in no short cycle, so its frames cannot be folded. */
+FRAME static int descend(int depth)
+{
+    if (depth == 0)
+        return pause();
+    const int result =
+        __builtin_parity((unsigned)depth) ? descend(depth - 1) + 1 : 3 * descend(depth - 1);
+
+    STAY();
+    return result;
+}
+
+static void *sleep_deeply(void *unused)
+{
+    descend(150);
+    return unused;
+}
+
+static void deep_threads(void)
+{
+    start_thousand(sleep_deeply);
+}
+
+/* The failure is in the part of the log that is not kept: after its head, and before its tail. */
+static void long_line(void)
+{
+    static char megabyte[1 << 20];
+    const char *length = getenv("LINE_MEGABYTES");
+
+    memset(megabyte, 'x', sizeof megabyte);
+    puts("1..2\nok 1");
+    for (long left = length ? strtol(length, NULL, 10) : 129; left > 0; left--)
+        fwrite(megabyte, sizeof megabyte, 1, stdout);
+    puts("\nnot ok 2 - after the line");
+    fwrite(megabyte, sizeof megabyte, 1, stdout);
+}
+
+static void deep_subtests(void)
+{
+    for (int depth = 500; depth >= 0; depth--)
+        printf("%*sok 1\n%*s1..1\n", 4 * depth, "", 4 * depth, "");
 }
 
 /* As root: writes to every descriptor of the agent, its channel among them. */
@@ -49,4 +97,5 @@ static void garble_channel(void)
 }
 
 SCENARIOS(SCENARIO(fork_bomb), SCENARIO(all_memory), SCENARIO(thousand_threads),
+          SCENARIO(deep_threads), SCENARIO(long_line), SCENARIO(deep_subtests),
           SCENARIO(garble_channel))
