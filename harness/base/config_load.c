@@ -19,6 +19,8 @@ static const char *likely_cause(const yaml_parser_t *parser, const char *content
         return "; save the file as UTF-8";
     if (strstr(parser->problem, "alias") || (parser->context && strstr(parser->context, "alias")))
         return "; a glob that starts with '*' needs quotes";
+    if (g_str_has_prefix(content, "```"))
+        return "; remove Markdown's ``` lines";
     if (strchr(content, '\t'))
         return " (YAML is indented with spaces, not tabs)";
     return strstr(content, "\u00a0") ? "; the file has a no-break space" : "";

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 bool config_string(Config *config, ConfigNode *node, void *field, GError **error)
 {
     const char *text = config_text(node, error);
@@ -47,6 +49,9 @@ bool config_words(Config *config, ConfigNode *node, void *field, GError **error)
 
     if (!line || config_is_empty(node))
         return config_strings(config, node, field, error);
+    if (strstr(line, "\u00a0"))
+        return fail(error, ERROR_USAGE, "'%s' has a no-break space; if that is meant, write a list",
+                    line);
     g_clear_pointer(words, g_strfreev);
     return g_shell_parse_argv(line, NULL, words, NULL) ||
            fail(error, ERROR_USAGE, "'%s' has an open quote", line);

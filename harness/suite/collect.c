@@ -158,7 +158,7 @@ bool collect(const Selection *selection, Collection *found, GError **error)
     for (const char *const *argument = selection->arguments; *argument; argument++) {
         g_autofree char *base = g_path_get_basename(*argument);
         g_autofree char *parent = g_path_get_dirname(*argument);
-        const bool is_suite_file = strcmp(base, SUITE_FILE) == 0 && suite_is_root(parent);
+        const bool is_suite_file = suite_is_file_name(base) && suite_is_root(parent);
         const bool is_directory = is_suite_file || g_file_test(*argument, G_FILE_TEST_IS_DIR);
 
         if (!is_path(*argument, has_directory))

@@ -3,30 +3,41 @@
 #include "base/files.h"
 #include "base/text.h"
 
-#define OTHER_SUITE_FILE "archrig.yaml"
+#include <sys/stat.h>
 
-static bool has_file(const char *directory, const char *name)
+/* One that is passed over would go unnoticed, with its expectations and limits. */
+static const char *const file_names[] = {
+    SUITE_FILE,    "archrig.yaml", "archrig.YML", "archrig.YAML",
+    "Archrig.yml", "Archrig.yaml", "ARCHRIG.YML", NULL};
+
+bool suite_is_file_name(const char *name)
 {
-    g_autofree char *path = g_build_filename(directory, name, NULL);
-
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    return g_strv_contains(file_names, name);
 }
 
-static char *find_suite_file(const char *directory)
+/* Names of the same file count once, as where the file system ignores case. */
+static GPtrArray *find_suite_files(const char *directory)
 {
-    static const char *const names[] = {SUITE_FILE, OTHER_SUITE_FILE};
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    struct stat first = {0}, status;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (has_file(directory, names[i]))
-            return g_build_filename(directory, names[i], NULL);
-    return NULL;
+    for (const char *const *name = file_names; *name; name++) {
+        g_autofree char *path = g_build_filename(directory, *name, NULL);
+
+        if (stat(path, &status) != 0 || (paths->len > 0 && status.st_ino == first.st_ino))
+            continue;
+        if (paths->len == 0)
+            first = status;
+        g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    return paths;
 }
 
 bool suite_is_root(const char *directory)
 {
-    g_autofree char *file = find_suite_file(directory);
+    g_autoptr(GPtrArray) files = find_suite_files(directory);
 
-    return file != NULL;
+    return files->len > 0;
 }
 
 /* A project's subdirectories have these files too, without the call that starts a project. */
@@ -118,11 +129,12 @@ static bool read_suite_file(Suite *suite, const char *path, GError **error)
 Suite *suite_load(const char *directory, GError **error)
 {
     g_autoptr(Suite) suite = g_new0(Suite, 1);
-    g_autofree char *file = find_suite_file(directory);
+    g_autoptr(GPtrArray) files = find_suite_files(directory);
+    const char *file = files->len > 0 ? files->pdata[0] : NULL;
 
-    if (has_file(directory, SUITE_FILE) && has_file(directory, OTHER_SUITE_FILE)) {
-        fail(error, ERROR_USAGE, "%s has both " SUITE_FILE " and " OTHER_SUITE_FILE "; keep one",
-             directory);
+    if (files->len > 1) {
+        fail(error, ERROR_USAGE, "%s and %s both describe the suite; keep one", file,
+             (const char *)files->pdata[1]);
         return NULL;
     }
     suite->directory = files_resolve(directory);

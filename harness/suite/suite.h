@@ -31,6 +31,9 @@ Suite *suite_load(const char *directory, GError **error);
 void suite_free(Suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 
+/* Whether it is archrig.yml, or another spelling of that. */
+bool suite_is_file_name(const char *name);
+
 /* Whether the directory says itself what its cases are. */
 bool suite_is_root(const char *directory);
 

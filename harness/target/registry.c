@@ -48,7 +48,10 @@ static Target *find_named(const char *name)
 
 static bool is_target_file(const char *name)
 {
-    return g_str_has_suffix(name, ".yml") || g_str_has_suffix(name, ".yaml");
+    const char *ending = strrchr(name, '.');
+
+    return ending &&
+           (g_ascii_strcasecmp(ending, ".yml") == 0 || g_ascii_strcasecmp(ending, ".yaml") == 0);
 }
 
 static bool load_directory(const char *directory, GError **error)

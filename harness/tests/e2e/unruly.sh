@@ -87,6 +87,6 @@ test_files_as_people_save_them() {
 
 	echo 'cases: {a: {command: exit 1, skip: sparcv9}}' >archrig.yml
 	expect_refusal 'skip: .*every target, not only on sparcv9' run --list
-	touch archrig.yaml
-	expect_refusal 'both archrig.yml and archrig.yaml' run --list
+	touch archrig.YML
+	expect_refusal 'archrig.YML.* both describe the suite' run --list
 }

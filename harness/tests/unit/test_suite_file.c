@@ -85,6 +85,8 @@ static void test_mistakes_are_named(void)
          ":3: merging with '<<' is not supported*"},
         {"cases:\n  one: {command: x, env: A=1 B=2}\n", ":2: env: *one variable or several*"},
         {"cases:\n  one: {command: ~}\n", ":2: command: the value is missing"},
+        {"cases:\n  one: {command: x, args: -a\u00a0-b}\n", ":2: args: *has a no-break space*"},
+        {"```yaml\ncases: {}\n```\n", ":1: *remove Markdown's ``` lines"},
         {"cases: {}\n---\ncases: {}\n", ":3: a second document*"},
     };
 
