@@ -29,7 +29,7 @@ MODULE_SOURCES := $(wildcard harness/farm/libvirt/*.c) \
 MAKEFLAGS += --no-print-directory
 PARALLEL = $(MAKE) -s -j$$(nproc)
 
-.PHONY: all run gate test test-programs lint format fuzz bench real-suites clean print-%
+.PHONY: all run gate test test-programs lint format fuzz soak bench real-suites clean print-%
 .SECONDARY:
 
 all: $(BUILD)/archrig $(MODULE)
@@ -57,6 +57,10 @@ format:
 fuzz:
 	@ci/setup.sh fuzz
 	@ci/fuzz.sh $(PARSERS)
+
+soak:
+	@ci/setup.sh test
+	@ci/soak.sh $(SOAK)
 
 bench:
 	@ci/setup.sh bench

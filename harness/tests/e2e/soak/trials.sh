@@ -36,8 +36,9 @@ no_process_is_left() {
 strike() {
 	local pid=$ARCHRIG signal=$2
 	[[ $1 == archrig ]] || pid=''
-	until [[ $pid ]] || has_ended; do
+	until [[ $pid ]]; do
 		pid=$(process_named "$1" | tail -n 1)
+		! has_ended || break
 	done
 	[[ $2 == KILL || $2 == TERM ]] || signal=STOP
 	has_ended || echo struck >struck
