@@ -11,6 +11,7 @@
 
 enum {
     LOOK_INTERVAL_MS = 100,
+    MAX_OUTPUT = 64 << 20,
     LIFELINE = 99 /* a descriptor above those that shells and make choose */
 };
 
@@ -67,7 +68,7 @@ static void collect(const Process *process, GPid child, int pipe_end, GString *o
     size_t announced = output->len;
     char block[16 << 10];
 
-    while (!interrupt_signal()) {
+    while (!interrupt_signal() && output->len <= MAX_OUTPUT) {
         if (poll(&(struct pollfd){.fd = pipe_end, .events = POLLIN}, 1, LOOK_INTERVAL_MS) <= 0) {
             /* A daemon that it started, such as a compiler cache, may keep the pipe open. */
             if (has_exited(child))
@@ -115,7 +116,10 @@ bool process_run(const Process *process, GString *output, bool *succeeded, GErro
     waitpid(child, &status, 0);
     fcntl(theirs, F_SETFL, 0); /* a daemon that it started may stay */
     *succeeded = status == 0;
-    return interrupt_check(error);
+    return interrupt_check(error) &&
+           (output->len <= MAX_OUTPUT ||
+            fail(error, ERROR_USAGE, "%s printed more than %d MB, and was stopped",
+                 process->arguments[0], MAX_OUTPUT >> 20));
 }
 
 bool process_lacked_resources(const GString *output)

@@ -15,8 +15,8 @@ typedef struct {
     void *data;
 } Process;
 
-/* Appends what it prints to `output`. Returns false if it could not start or was interrupted;
- * otherwise `succeeded` says whether it exited with 0. */
+/* Appends what it prints to `output`. Returns false if it could not start, was interrupted or
+ * printed without end; otherwise `succeeded` says whether it exited with 0. */
 bool process_run(const Process *process, GString *output, bool *succeeded, GError **error);
 
 /* Whether a failed build's output blames a full disk or a lack of memory, and not the code. */

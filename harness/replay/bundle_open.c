@@ -10,6 +10,8 @@
 
 enum {
     MAX_MANIFEST_SIZE = 64 << 20,
+    MAX_MANIFEST_CONTAINERS = 5 * BUNDLE_MAX_FILES / 2,
+    MAX_MANIFEST_VALUES = 8 * BUNDLE_MAX_FILES,
     MAX_JOBS_SIZE = 128 << 20
 };
 
@@ -91,6 +93,21 @@ static bool read_files(Bundle *bundle, GError **error)
     return mapped && read_store(bundle, error);
 }
 
+/* Parsed, a few bytes such as "{}," take several hundred. A file needs two small objects. */
+static bool is_within_reason(const char *path)
+{
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, NULL);
+    const size_t length = mapped ? g_mapped_file_get_length(mapped) : 0;
+    const char *text = mapped ? g_mapped_file_get_contents(mapped) : NULL;
+    size_t containers = 0, values = 0;
+
+    for (size_t i = 0; i < length; i++) {
+        containers += text[i] == '{' || text[i] == '[';
+        values += text[i] == ',';
+    }
+    return containers <= MAX_MANIFEST_CONTAINERS && values <= MAX_MANIFEST_VALUES;
+}
+
 static bool read_manifest(Bundle *bundle, GError **error)
 {
     g_autofree char *path = g_build_filename(bundle->directory, BUNDLE_MANIFEST, NULL);
@@ -98,6 +115,9 @@ static bool read_manifest(Bundle *bundle, GError **error)
     if (!is_at_most(path, MAX_MANIFEST_SIZE))
         return fail(error, ERROR_USAGE, "it has no " BUNDLE_MANIFEST " of at most %d MB",
                     MAX_MANIFEST_SIZE >> 20);
+    if (!is_within_reason(path))
+        return fail(error, ERROR_USAGE, "its " BUNDLE_MANIFEST " has more in it than %d files need",
+                    BUNDLE_MAX_FILES);
     bundle->manifest = json_load(path, NULL);
     return json_object_is_type(bundle->manifest, json_type_object) ||
            fail(error, ERROR_USAGE, "it is damaged: its " BUNDLE_MANIFEST " is not a JSON object");

@@ -69,6 +69,17 @@ test_large_suite() {
 	expect_equal "$(wc -l <"$OUT")" 30000
 }
 
+test_floods_on_the_host() {
+	printf '%s\n' 'build: yes' 'programs: none' >archrig.yml
+	within_256_mb 2 run -t ppc32
+	expect_in "$ERR" 'printed more than 64 MB'
+
+	seq 1000000 | sed 's/.*/{},/; 1s/^/[/; $s/,/]/' >manifest.json
+	tar czf bundle manifest.json
+	within_256_mb 2 replay bundle
+	expect_in "$ERR" 'has more in it than 200000 files need'
+}
+
 test_files_as_people_save_them() {
 	export ARCHRIG_TARGETS=$PWD/targets
 	mkdir targets
