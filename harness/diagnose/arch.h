@@ -27,7 +27,7 @@ typedef struct {
     Registers registers;
     unsigned trusted_frames; /* if the stack in memory may be behind the processor; else 0 */
     uint64_t interrupted_pc; /* where the last interrupt came from, or 0 */
-    bool is_in_trap;         /* it is entering an interrupt, and does not show where it came from */
+    bool masks_interrupts;   /* as it does while it serves one, which is rarely what holds it up */
 } MonitorState;
 
 /* The word of the register set that holds a run of DWARF registers. */

@@ -99,11 +99,18 @@ static bool step(const Space *space, bool is_interrupted, Registers *registers)
 static bool read_monitor(const char *text, MonitorState *state)
 {
     Registers *registers = &state->registers;
+    const uint64_t takes_interrupts = 1 << 15;
+    uint64_t machine_state = 0;
+
+    arch_monitor_value(text, "MSR ", 0, &machine_state);
+    state->masks_interrupts = !(machine_state & takes_interrupts);
     arch_monitor_value(text, "SRR0 ", 0, &state->interrupted_pc);
     if (!arch_monitor_value(text, "NIP ", 0, &registers->pc))
         return false;
-    if (registers->pc == TIMER_VECTOR) /* a real address, which has no symbol */
+    if (registers->pc == TIMER_VECTOR) { /* a real address, which has no symbol */
         registers->pc = state->interrupted_pc;
+        state->masks_interrupts = false;
+    }
     return arch_monitor_value(text, " LR ", 0, &registers->dwarf[LR]) &&
            arch_monitor_value(text, "GPR00 ", 1, &registers->dwarf[R1]);
 }

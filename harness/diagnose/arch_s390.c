@@ -168,7 +168,7 @@ static bool read_monitor(const char *text, MonitorState *state)
     uint64_t mask = 0;
 
     arch_monitor_value(text, "PSW=mask ", 0, &mask);
-    state->is_in_trap = !(mask & takes_external_interrupts);
+    state->masks_interrupts = !(mask & takes_external_interrupts);
     return arch_monitor_value(text, " addr ", 0, &registers->pc) &&
            arch_monitor_value(text, "R14=", 0, &registers->dwarf[R14]) &&
            arch_monitor_value(text, "R15=", 0, &registers->dwarf[R15]);

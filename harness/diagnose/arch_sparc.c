@@ -151,11 +151,13 @@ static bool step_signal(const Space *space, Registers *registers)
 static bool read_monitor(const char *text, MonitorState *state)
 {
     Registers *registers = &state->registers;
-    uint64_t unspilled_windows, trap_level;
+    uint64_t unspilled_windows, trap_level = 0, interrupt_level = 0;
 
     if (!arch_monitor_value(text, "canrestore: ", 0, &unspilled_windows))
         return false;
-    state->is_in_trap = arch_monitor_value(text, " tl: ", 0, &trap_level) && trap_level > 0;
+    arch_monitor_value(text, " tl: ", 0, &trap_level);
+    arch_monitor_value(text, " pil: ", 0, &interrupt_level);
+    state->masks_interrupts = trap_level > 0 || interrupt_level > 0;
     if (unspilled_windows > 0)
         state->trusted_frames = 2;
     return arch_monitor_value(text, "pc: ", 0, &registers->pc) &&

@@ -110,6 +110,11 @@ static bool read_monitor(const char *text, MonitorState *state)
 {
     Registers *registers = &state->registers;
     const bool is_wide = strstr(text, "RIP=") != NULL;
+    const uint64_t takes_interrupts = 1 << 9;
+    uint64_t flags = 0;
+
+    arch_monitor_value(text, "FL=", 0, &flags);
+    state->masks_interrupts = !(flags & takes_interrupts);
 
     return arch_monitor_value(text, is_wide ? "RIP=" : "EIP=", 0, &registers->pc) &&
            arch_monitor_value(text, is_wide ? "RSP=" : "ESP=", 0,

@@ -116,7 +116,7 @@ Json *diagnose_kernel(const KernelView *view, const char *console, double silent
     const char *panic = strstr(console, marker);
 
     if (!panic) {
-        if (!processors_sample(view, threads))
+        if (!processors_sample(view, false, threads))
             return NULL;
         if (lacks_memory(threads, console))
             explain_thrashing(silent_seconds, diagnosis);
@@ -132,7 +132,7 @@ Json *diagnose_kernel(const KernelView *view, const char *console, double silent
     json_set_text(trace, "state", "kernel");
     if (json_length(json_set(trace, "frames", trace_from_console(console))) > 0)
         json_append(threads, json_object_get(trace));
-    processors_sample(view, threads);
+    processors_sample(view, true, threads);
     const char *function = first_function(trace) ? first_function(trace) : caller_of_panic(threads);
 
     panic += strlen(marker);

@@ -4,8 +4,9 @@
 #include <string.h>
 
 enum {
-    MAX_TRIES = 16,
     ROUND_GAP_US = 3000,
+    LONGEST_GAP_US = 16 * ROUND_GAP_US,
+    PATIENCE_US = 5000000, /* in all, for samples with interrupts on; some kernels never give one */
     MAX_DEPTH = 48,
     BLOCK = 256
 };
@@ -16,6 +17,7 @@ typedef struct {
     GHashTable *blocks; /* read since the processors were last stopped */
     Codebase *codebase;
     Space *space;
+    int64_t patience_us;
     bool has_answered;
 } Probe;
 
@@ -59,31 +61,43 @@ static void command(const Probe *probe, const char *text)
     g_free(probe->view->monitor(probe->view->data, probe->cpu, text));
 }
 
-/* Lets the guest run for a moment and stops it again. QEMU tends to stop just as it delivers an
- * interrupt, so the state is that from before the interrupt, or else another is taken. */
-static bool stop_again(Probe *probe, MonitorState *state)
+/* Lets the guest run for a moment and stops it again. */
+static bool stop_once(Probe *probe, int gap_us, MonitorState *state)
 {
     const KernelView *view = probe->view;
 
-    for (unsigned tries = 0; tries == 0 || (state->is_in_trap && tries < MAX_TRIES); tries++) {
-        if (probe->has_answered)
-            command(probe, "cont");
-        g_usleep(ROUND_GAP_US + (gulong)g_random_int_range(0, ROUND_GAP_US));
-        g_autofree char *stopped = view->monitor(view->data, probe->cpu, "stop");
-        g_autofree char *text =
-            stopped ? view->monitor(view->data, probe->cpu, "info registers") : NULL;
+    if (probe->has_answered)
+        command(probe, "cont");
+    g_usleep((gulong)g_random_int_range(gap_us, 2 * gap_us));
+    g_autofree char *stopped = view->monitor(view->data, probe->cpu, "stop");
+    g_autofree char *text =
+        stopped ? view->monitor(view->data, probe->cpu, "info registers") : NULL;
 
-        *state = (MonitorState){0};
-        if (!text || !probe->space->arch->read_monitor(text, state))
-            return false;
-        probe->has_answered = true;
-    }
+    *state = (MonitorState){0};
+    if (!text || !probe->space->arch->read_monitor(text, state))
+        return false;
+    probe->has_answered = true;
     const Symbol function = space_function(probe->space, state->registers.pc);
 
     if (state->interrupted_pc && function.start == state->registers.pc &&
-        is_timer_entry(function.name))
+        is_timer_entry(function.name)) {
         state->registers.pc = state->interrupted_pc;
+        state->masks_interrupts = false;
+    }
     return true;
+}
+
+/* QEMU tends to stop just as it delivers an interrupt, and on a busy host the guest may get no
+ * further by the next stop. Such samples would outvote the code that was interrupted. */
+static bool stop_again(Probe *probe, MonitorState *state)
+{
+    for (int gap_us = ROUND_GAP_US;; gap_us = MIN(2 * gap_us, LONGEST_GAP_US)) {
+        if (!stop_once(probe, gap_us, state))
+            return false;
+        if (!state->masks_interrupts || probe->patience_us <= 0)
+            return true;
+        probe->patience_us -= gap_us * 3 / 2;
+    }
 }
 
 static const char *function_of(const Probe *probe, const MonitorState *state)
@@ -152,7 +166,7 @@ static char *find_vmlinux(const char *guest_path, const void *view)
     return g_strdup(((const KernelView *)view)->vmlinux);
 }
 
-bool processors_sample(const KernelView *view, Json *threads)
+bool processors_sample(const KernelView *view, bool has_panicked, Json *threads)
 {
     const Arch *arch = arch_of_kernel(view->target);
     Module *kernel = arch ? module_open(view->vmlinux) : NULL;
@@ -166,7 +180,8 @@ bool processors_sample(const KernelView *view, Json *threads)
     Probe probe = {
         view,   0,
         blocks, codebase_new(&(CodeSource){view->target, find_vmlinux, view, NULL}, NULL),
-        space,  false};
+        space,  has_panicked ? LONGEST_GAP_US : PATIENCE_US,
+        false};
     bool answers = space->mappings->len > 0;
 
     space->read = read_guest;

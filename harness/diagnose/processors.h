@@ -8,4 +8,4 @@ enum {
 };
 
 /* Appends a thread for each processor, and leaves the guest stopped. False if QEMU is silent. */
-bool processors_sample(const KernelView *view, Json *threads);
+bool processors_sample(const KernelView *view, bool has_panicked, Json *threads);
