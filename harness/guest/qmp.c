@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 enum {
     PATIENCE_MS = 10000,
@@ -49,16 +50,22 @@ Json *qmp_execute(int socket, const char *command, Json *arguments, GError **err
     g_autoptr(Json) request = json_object_new_object();
     g_autoptr(GString) line = g_string_new(NULL);
 
+    /* The keeper and its clients share the socket, and an answer may come after its asker gave up.
+     */
+    g_autofree char *id = g_strdup_printf("%d-%" G_GINT64_FORMAT, getpid(), g_get_monotonic_time());
+
     json_set_text(request, "execute", command);
+    json_set_text(request, "id", id);
     if (arguments)
         json_set(request, "arguments", arguments);
     const char *text = json_line(request);
     const bool is_sent = send(socket, text, strlen(text), MSG_NOSIGNAL) == (ssize_t)strlen(text);
 
-    /* The greeting and events come in between. */
     while (is_sent && read_line(socket, line)) {
         g_autoptr(Json) reply = json_tokener_parse(line->str);
 
+        if (!json_has_text(reply, "id", id)) /* the greeting, an event, or such an answer */
+            continue;
         if (json_get(reply, "return"))
             return json_object_get(json_get(reply, "return"));
         if (json_get(reply, "error")) {
