@@ -98,10 +98,10 @@ static void explain_wedge(const Json *threads, double silent_seconds, Json *diag
 
     finding_set(diagnosis, "kernel", NULL, NULL,
                 "The guest answered nothing for %s, and %s was %s%s in %" G_GINT64_FORMAT
-                " of %d samples taken from outside%s.",
+                " of %" G_GINT64_FORMAT " samples taken from outside%s.",
                 silence, json_get_text_or_empty(busy, "name"),
                 function ? "in the kernel's " : "outside the kernel", function ? function : "",
-                json_get_integer(busy, "samples"), PROCESSOR_SAMPLES,
+                json_get_integer(busy, "samples"), json_get_integer(busy, "rounds"),
                 function && !is_inside(busy, "idle")
                     ? ", which suggests that the kernel is stuck there"
                     : "");

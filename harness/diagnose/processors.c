@@ -4,9 +4,10 @@
 #include <string.h>
 
 enum {
-    ROUND_GAP_US = 3000,
-    LONGEST_GAP_US = 16 * ROUND_GAP_US,
-    PATIENCE_US = 5000000, /* in all, for samples with interrupts on; some kernels never give one */
+    WANTED_SAMPLES = 8,
+    MAX_STOPS = 256, /* on a host with 15 threads to a core, about one in ten is of use */
+    LEAST_GAP_US = 300,
+    MOST_GAP_US = 4000,
     MAX_DEPTH = 48,
     BLOCK = 256
 };
@@ -17,7 +18,7 @@ typedef struct {
     GHashTable *blocks; /* read since the processors were last stopped */
     Codebase *codebase;
     Space *space;
-    int64_t patience_us;
+    unsigned most_stops;
     bool has_answered;
 } Probe;
 
@@ -62,13 +63,13 @@ static void command(const Probe *probe, const char *text)
 }
 
 /* Lets the guest run for a moment and stops it again. */
-static bool stop_once(Probe *probe, int gap_us, MonitorState *state)
+static bool stop_again(Probe *probe, MonitorState *state)
 {
     const KernelView *view = probe->view;
 
     if (probe->has_answered)
         command(probe, "cont");
-    g_usleep((gulong)g_random_int_range(gap_us, 2 * gap_us));
+    g_usleep((gulong)g_random_int_range(LEAST_GAP_US, MOST_GAP_US));
     g_autofree char *stopped = view->monitor(view->data, probe->cpu, "stop");
     g_autofree char *text =
         stopped ? view->monitor(view->data, probe->cpu, "info registers") : NULL;
@@ -87,42 +88,46 @@ static bool stop_once(Probe *probe, int gap_us, MonitorState *state)
     return true;
 }
 
-/* QEMU tends to stop just as it delivers an interrupt, and on a busy host the guest may get no
- * further by the next stop. Such samples would outvote the code that was interrupted. */
-static bool stop_again(Probe *probe, MonitorState *state)
-{
-    for (int gap_us = ROUND_GAP_US;; gap_us = MIN(2 * gap_us, LONGEST_GAP_US)) {
-        if (!stop_once(probe, gap_us, state))
-            return false;
-        if (!state->masks_interrupts || probe->patience_us <= 0)
-            return true;
-        probe->patience_us -= gap_us * 3 / 2;
-    }
-}
-
 static const char *function_of(const Probe *probe, const MonitorState *state)
 {
     return space_function(probe->space, state->registers.pc).name;
 }
 
-/* Returns how many of the samples are in the most usual function, or 0 if QEMU does not answer. */
-static unsigned find_usual_function(Probe *probe, const char **usual)
+/* The function of each sample, or NULL if QEMU does not answer. QEMU tends to stop just as it
+ * delivers an interrupt, on a busy host nearly always. So samples with interrupts masked count only
+ * if there are no others. */
+static GPtrArray *sample_functions(Probe *probe)
 {
-    const char *seen[PROCESSOR_SAMPLES];
-    unsigned most = 0;
+    g_autoptr(GPtrArray) unmasked = g_ptr_array_new();
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
 
-    for (unsigned round = 0; round < PROCESSOR_SAMPLES; round++) {
+    while (unmasked->len < WANTED_SAMPLES && all->len < probe->most_stops) {
         MonitorState state;
-        unsigned votes = 0;
 
         if (!stop_again(probe, &state))
-            return 0;
-        seen[round] = function_of(probe, &state);
-        for (unsigned i = 0; i <= round; i++)
-            votes += seen[i] == seen[round];
+            return NULL;
+        void *const function = (void *)(uintptr_t)function_of(probe, &state);
+
+        g_ptr_array_add(all, function);
+        if (!state.masks_interrupts)
+            g_ptr_array_add(unmasked, function);
+    }
+    return g_ptr_array_ref(unmasked->len > 0 ? unmasked : all);
+}
+
+/* Returns how often it occurs. */
+static unsigned find_usual(const GPtrArray *functions, const char **usual)
+{
+    unsigned most = 0;
+
+    for (guint i = 0; i < functions->len; i++) {
+        unsigned votes = 0;
+
+        for (guint j = i; j < functions->len; j++)
+            votes += functions->pdata[j] == functions->pdata[i];
         if (votes > most) {
             most = votes;
-            *usual = seen[round];
+            *usual = functions->pdata[i];
         }
     }
     return most;
@@ -131,14 +136,17 @@ static unsigned find_usual_function(Probe *probe, const char **usual)
 /* Memory is read last, since on SPARC a failed read makes the guest itself take a fault. */
 static bool add_cpu(Probe *probe, unsigned cpu, Json *threads)
 {
-    const char *usual = NULL;
-    MonitorState state;
-
     probe->cpu = cpu;
-    const unsigned votes = find_usual_function(probe, &usual);
+    g_autoptr(GPtrArray) functions = sample_functions(probe);
+    const char *usual = NULL;
+    MonitorState state = {0};
 
-    for (unsigned tries = 0; tries < PROCESSOR_SAMPLES; tries++) {
-        if (votes == 0 || !stop_again(probe, &state))
+    if (!functions)
+        return false;
+    const unsigned votes = find_usual(functions, &usual);
+
+    for (unsigned stops = 0; stops < probe->most_stops; stops++) {
+        if (!stop_again(probe, &state))
             return false;
         if (function_of(probe, &state) == usual && !state.trusted_frames)
             break;
@@ -155,6 +163,7 @@ static bool add_cpu(Probe *probe, unsigned cpu, Json *threads)
     json_set_format(thread, "name", "cpu%u", cpu);
     json_set_text(thread, "state", "kernel");
     json_set_integer(thread, "samples", votes);
+    json_set_integer(thread, "rounds", functions->len);
     json_set_text(thread, "usually_in", usual);
     json_set(thread, "frames", frames_to_json(probe->codebase, probe->space, stack, SIZE_MAX));
     return true;
@@ -180,7 +189,7 @@ bool processors_sample(const KernelView *view, bool has_panicked, Json *threads)
     Probe probe = {
         view,   0,
         blocks, codebase_new(&(CodeSource){view->target, find_vmlinux, view, NULL}, NULL),
-        space,  has_panicked ? LONGEST_GAP_US : PATIENCE_US,
+        space,  has_panicked ? 2 * WANTED_SAMPLES : MAX_STOPS,
         false};
     bool answers = space->mappings->len > 0;
 

@@ -3,9 +3,5 @@
 
 #include "diagnose/diagnose.h"
 
-enum {
-    PROCESSOR_SAMPLES = 8
-};
-
 /* Appends a thread for each processor, and leaves the guest stopped. False if QEMU is silent. */
 bool processors_sample(const KernelView *view, bool has_panicked, Json *threads);

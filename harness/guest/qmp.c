@@ -50,8 +50,7 @@ Json *qmp_execute(int socket, const char *command, Json *arguments, GError **err
     g_autoptr(Json) request = json_object_new_object();
     g_autoptr(GString) line = g_string_new(NULL);
 
-    /* The keeper and its clients share the socket, and an answer may come after its asker gave up.
-     */
+    /* An answer may come after its asker, the keeper or a client, has given up. */
     g_autofree char *id = g_strdup_printf("%d-%" G_GINT64_FORMAT, getpid(), g_get_monotonic_time());
 
     json_set_text(request, "execute", command);
