@@ -52,6 +52,7 @@ static void test_changed_seeds(const void *fuzzed)
     g_autoptr(GPtrArray) seeds = fuzz_seeds(fuzzed);
     unsigned accepted = 0;
 
+    g_assert(seeds->len > 0);
     for (guint i = 0; i < seeds->len; i++)
         g_assert_true(check_bytes(fuzzed, g_bytes_get_data(seeds->pdata[i], NULL),
                                   g_bytes_get_size(seeds->pdata[i])));
