@@ -122,7 +122,7 @@ trial() {
 		sign=results/$target/$name/stdout
 		archrig run -j1 --results results "${program%/*}" >out 2>err &
 	else
-		[[ $name != spins ]] || limit=0.5
+		[[ $name != spins ]] || limit=1.5
 		archrig exec --timeout "$limit" "$program" "$name" >out 2>err &
 	fi
 	ARCHRIG=$!
@@ -158,7 +158,7 @@ run_trials() {
 		mkdir "$target"
 		cross_cc "$target" -o "$target/verdicts" "$ROOT/harness/tests/e2e/soak/verdicts.c"
 		for name in "${TRIAL_CASES[@]}"; do
-			echo "  $name: {args: $name, timeout: $([[ $name == spins ]] && echo 0.5 || echo 3)}"
+			echo "  $name: {args: $name, timeout: $([[ $name == spins ]] && echo 1.5 || echo 3)}"
 		done | cat <(printf 'defaults: {program: verdicts}\ncases:\n') - >"$target/archrig.yml"
 	done
 	for seed; do

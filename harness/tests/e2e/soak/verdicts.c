@@ -3,11 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static volatile unsigned long steps;
-
 int main(int count, char **arguments)
 {
     const char *ending = count > 1 ? arguments[1] : "";
+    volatile unsigned long steps = 0;
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     puts("ok 1 - begun");
