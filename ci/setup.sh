@@ -42,6 +42,14 @@ add_targets() {
 	fi
 }
 
+# Debian has no package of it. Without micromamba, its one test is skipped.
+install_actionlint() {
+	if [[ ! -x build/tools/bin/actionlint ]] && command -v micromamba >/dev/null; then
+		micromamba create -q -y -p "$PWD/build/tools" -c conda-forge actionlint >/dev/null ||
+			echo "cannot install actionlint" >&2
+	fi
+}
+
 if [[ $1 == list-images ]]; then
 	exec printf '%s\n' "${images[@]}" linux-source
 fi
@@ -69,6 +77,8 @@ test)
 	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
 		time "${farm[@]}" "${browser[@]}"
 		libcmocka-dev bats automake golang-go libxml2-utils cmark-gfm man-db)
+	command -v cargo >/dev/null || wanted+=(cargo)
+	install_actionlint
 	;;
 fuzz)
 	wanted=(clang libclang-rt-dev)
@@ -79,7 +89,7 @@ bench)
 	;;
 real-suites)
 	add_targets default with-c++
-	wanted+=("${projects[@]}" jq)
+	wanted+=("${projects[@]}" jq iproute2)
 	;;
 esac
 install_missing "${wanted[@]}"
