@@ -11,6 +11,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wcast-qual -Wvla -Wundef
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DARCHRIG_VERSION='"$(VERSION)"' -Iharness \
+	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -liberty
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -Werror

@@ -190,11 +190,9 @@ cases:
   twin_signal_stack_fixed_size:
     source: portability/signal_stack.c
     cflags: -DTWIN_FIXED_SIZE
+    # On x86 the frame takes from 1.6 to 3.6 KB, by the versions of Linux and QEMU.
+    targets: [ppc32, ppc64, sparcv9, ppc64-970, ppc32-970, sparcv8plus, s390x, ppc64le]
     expect:
-      - targets: [ppc64, ppc64-970, ppc32-970, ppc64le]
-        verdict: fail
-        reason: the kernel refuses a stack too small for its frame
-      - targets: x86
-        verdict: crash
-        culprit: recover
-        reason: the frame fits, but not the dynamic linker, which saves the vector registers again
+      targets: [ppc64, ppc64-970, ppc32-970, ppc64le]
+      verdict: fail
+      reason: the kernel refuses a stack too small for its frame

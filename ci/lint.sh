@@ -2,6 +2,8 @@
 # Runs the linters on all code, or the one named. With --fix, formats the C code.
 #
 # usage: ci/lint.sh [--fix | format | tidy | shell | layers | agent]
+#
+# Versions of clang's tools disagree, so these are the ones that both Debian 12 and 13 have.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,7 +13,7 @@ mapfile -t scripts < <(find . -path ./build -prune -o -path ./results -prune -o 
 read -ra language < <(make -s print-LANGUAGE)
 
 lint_format() {
-	clang-format --dry-run --Werror "${c_files[@]}"
+	clang-format-19 --dry-run --Werror "${c_files[@]}"
 }
 
 # clang-tidy takes minutes over all files, so a pass is remembered by a digest of all that it read.
@@ -21,13 +23,13 @@ tidy_one() {
 	[[ $file == harness/* && $file != harness/tests/e2e/* ]] || set -- "${@/-D_GNU_SOURCE/-Icases/include}"
 	[[ $file != *.cc ]] || set -- "${@/-std=gnu11/-std=gnu++17}"
 	digest=$({
-		clang-tidy --version
+		clang-tidy-19 --version
 		cat .clang-tidy
 		gcc -E -C -w "$@" -fno-working-directory "$file"
 	} | sha256sum)
 	passed=$TIDY_CACHE/${digest%% *}
 	[[ ! -e $passed ]] || return 0
-	clang-tidy --quiet "$file" -- "$@" 2>/dev/null && touch "$passed"
+	clang-tidy-19 --quiet "$file" -- "$@" 2>/dev/null && touch "$passed"
 }
 
 lint_tidy() {
@@ -64,7 +66,7 @@ lint_agent() {
 }
 
 if [[ ${1-} == --fix ]]; then
-	exec clang-format -i "${c_files[@]}"
+	exec clang-format-19 -i "${c_files[@]}"
 fi
 (($# > 0)) || set -- format shell layers agent tidy
 for linter; do

@@ -74,7 +74,7 @@ run)
 test)
 	add_targets default with-c++
 	add_targets all
-	wanted+=("${projects[@]}" clang-format clang-tidy shellcheck jq gdb-multiarch tmux perl procps
+	wanted+=("${projects[@]}" clang-{format,tidy}-19 shellcheck jq gdb-multiarch tmux perl procps
 		time "${farm[@]}" "${browser[@]}"
 		libcmocka-dev bats automake golang-go libxml2-utils cmark-gfm man-db)
 	command -v cargo >/dev/null || wanted+=(cargo)

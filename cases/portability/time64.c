@@ -1,5 +1,7 @@
 /* A 32-bit program's time_t ends in January 2038, unless it asks for 64 bits. */
-#ifndef TWIN_DEFAULT_WIDTH
+#ifdef TWIN_DEFAULT_WIDTH
+#undef _TIME_BITS /* some distributions' compilers ask on the program's behalf */
+#else
 #define _FILE_OFFSET_BITS 64
 #define _TIME_BITS 64
 #endif
@@ -24,5 +26,7 @@ int main(void)
     tap_ok(file && futimens(fileno(file), times) == 0 && fstat(fileno(file), &status) == 0 &&
                status.st_mtime == START_OF_2040,
            "a file keeps that date");
+    if (file)
+        fclose(file);
     return tap_done();
 }

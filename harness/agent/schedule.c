@@ -21,7 +21,7 @@ enum {
 /* It outlives the room. */
 static struct {
     uint64_t usual_ns, longest_ns;
-} * history;
+} *history;
 
 static uint64_t random_state, mean_gap_ns, long_turn_odds, due_ns, end_ns;
 static pid_t favourite;

@@ -41,8 +41,8 @@ bool stuck_has_pending_timer(void)
 /* Whether a connection retransmits, probes or keeps alive: its row has a timer of that kind. */
 static bool has_tcp_timer(const char *table)
 {
-    for (const char *row = read_file(table, NULL); (row = strchr(row, '\n')) && *++row;) {
-        const char *field = row;
+    for (const char *row = read_file(table, NULL); (row = strchr(row, '\n')) && row[1];) {
+        const char *field = ++row;
 
         for (int skipped = 0; skipped < 5; skipped++) {
             field += strspn(field, " ");

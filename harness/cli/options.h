@@ -49,16 +49,11 @@ bool option_protocol(const char *value, void *field, GError **error);  /* int */
 bool option_format(const char *value, void *field, GError **error);    /* unsigned */
 
 /* Options have one spelling everywhere. */
-#define OPTION_TARGETS(list, help)                               \
-    {                                                            \
-        "target", 't', "TARGETS", help, option_list, list, false \
-    }
+#define OPTION_TARGETS(list, help) {"target", 't', "TARGETS", help, option_list, list, false}
 
-#define OPTION_FORMAT(format)                                                                     \
-    {                                                                                             \
-        "format", 0, "FORMAT", "text, tap, json, junit, html, markdown or github", option_format, \
-            format, false                                                                         \
-    }
+#define OPTION_FORMAT(format)                                                             \
+    {"format",      0,      "FORMAT", "text, tap, json, junit, html, markdown or github", \
+     option_format, format, false}
 
 /* clang-format off */
 #define OPTIONS_MACHINE(overrides) \
@@ -73,12 +68,7 @@ bool option_format(const char *value, void *field, GError **error);    /* unsign
      &(overrides)->kernel, true}
 /* clang-format on */
 
-#define OPTION_CONNECT(list, help)                          \
-    {                                                       \
-        "connect", 0, "URI", help, option_list, list, false \
-    }
+#define OPTION_CONNECT(list, help) {"connect", 0, "URI", help, option_list, list, false}
 
-#define OPTION_FARM(path)                                                                          \
-    {                                                                                              \
-        "farm", 0, "FILE", "the same for the hosts that this file lists", option_text, path, false \
-    }
+#define OPTION_FARM(path) \
+    {"farm", 0, "FILE", "the same for the hosts that this file lists", option_text, path, false}

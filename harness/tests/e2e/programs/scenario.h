@@ -16,10 +16,7 @@ typedef struct {
     void (*play)(void);
 } Scenario;
 
-#define SCENARIO(name) \
-    {                  \
-#name, name    \
-    }
+#define SCENARIO(name) {#name, name}
 
 #define SCENARIOS(...)                                                       \
     int main(int count, char **arguments)                                    \
