@@ -151,8 +151,19 @@ static void write_points(const Report *report, const Json *result, const char *c
 
     g_hash_table_insert(uses, g_strdup(json_get_text_or_empty(result, "case")),
                         GUINT_TO_POINTER(1));
-    kept_points(report, result, SIZE_MAX, write_point,
-                &(Class){suite, class, account_standing(result) >= STANDING_FAILED, uses});
+    const size_t left_out =
+        kept_points(report, result, SIZE_MAX, write_point,
+                    &(Class){suite, class, account_standing(result) >= STANDING_FAILED, uses});
+
+    if (left_out == 0)
+        return;
+    g_autofree char *message =
+        g_strdup_printf("%zu more test points were judged, but not stored", left_out);
+
+    open_test(suite, class, "further points", 0);
+    g_string_append(suite->body, ">\n");
+    write_outcome(suite, "skipped", NULL, message, message);
+    g_string_append(suite->body, "    </testcase>\n");
 }
 
 static void write_trouble(Suite *suite, const char *class, const char *name, const char *text)

@@ -77,7 +77,8 @@ size_t kept_points(const Report *report, const Json *result, size_t most,
     g_autoptr(GMappedFile) mapped = file < 0 ? NULL : g_mapped_file_new_from_fd(file, FALSE, NULL);
     const char *next = mapped ? g_mapped_file_get_contents(mapped) : NULL;
     size_t rest = next ? g_mapped_file_get_length(mapped) : 0;
-    size_t visited = 0, failed = 0, later = 0;
+    size_t visited = 0, failed = 0,
+           later = (size_t)MAX(json_get_integer(result, "points_left_out"), 0);
 
     for (const char *end; rest > 0 && (end = memchr(next, '\n', rest)); next = end + 1) {
         rest -= (size_t)(end + 1 - next);

@@ -238,6 +238,8 @@ static Json *conclude(const Attempt *attempt, Recorder *recorder, Outcome *outco
     json_set_text(result, "job", digest);
     json_set_number(result, "seconds", outcome->seconds);
     json_set(result, "tests", tests_to_json(tap));
+    if (tap && tap->is_tap && recorder->points_left_out > 0)
+        json_set_integer(result, "points_left_out", (int64_t)recorder->points_left_out);
     if (outcome->end == JOB_SIGNALLED)
         json_set_text(result, "signal", outcome->detail);
     if (outcome->end == JOB_EXITED)

@@ -38,8 +38,11 @@ static void record_point(const TapPoint *point, void *data)
     recorder->has_failed_point |= is_failure;
     if (is_failure && json_length(recorder->failures) < KEPT_FAILURES)
         json_append(recorder->failures, point_to_json(point));
-    if (++recorder->point_count > MAX_STORED_POINTS || recorder->points.size > MAX_POINTS_SIZE)
+    if (recorder->points_stored == MAX_STORED_POINTS || recorder->points.size > MAX_POINTS_SIZE) {
+        recorder->points_left_out++;
         return;
+    }
+    recorder->points_stored++;
     if (!recorder->points.path)
         log_open(&recorder->points, recorder->directory, "points.jsonl",
                  NULL); /* or its writes fail */

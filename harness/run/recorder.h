@@ -11,7 +11,7 @@ typedef struct {
     Log out, err, points;
     TapParser *parser; /* NULL under the exit protocol */
     Json *failures;    /* the first few failed points */
-    uint64_t point_count;
+    uint64_t points_stored, points_left_out;
     bool has_failed_point;
 } Recorder;
 

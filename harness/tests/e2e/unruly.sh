@@ -38,6 +38,15 @@ test_floods_of_output() {
 	expect_results deep_subtests '.reason == "subtests are nested more than 64 deep"'
 }
 
+test_more_points_than_are_stored() {
+	echo "cases: {many: {command: 'echo 1..100003; yes ok | head -n 100002; echo not ok - last'}}" >archrig.yml
+	RESULTS=$SCRATCH/results
+	within_256_mb 1 run -t ppc32 --results "$RESULTS" --format junit
+	expect_results '.tests.passed == 100002 and .points_left_out == 3'
+	expect_in "$OUT" 'name="last"'
+	expect_in "$OUT" '2 more test points were judged, but not stored'
+}
+
 test_thousand_threads() {
 	run_unruly '*_threads'
 	expect_results thousand_threads '.diagnosis | .kind == "blocked" and (.threads | length) == 1001 and
