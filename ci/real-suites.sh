@@ -10,6 +10,7 @@ set -euo pipefail
 ROOT=$(cd "$(dirname "$0")/.." && pwd)
 ARCHRIG=${ARCHRIG:-$ROOT/build/archrig}
 JOBS=${JOBS:-$(nproc)}
+unset MAKELEVEL MAKEFLAGS MFLAGS # the suites' builds are no part of the one that started this
 WORK=${ARCHRIG_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/archrig}/real-suites
 
 # unpack_package PACKAGE DIRECTORY

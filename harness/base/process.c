@@ -33,9 +33,13 @@ static void isolate(void *unused)
 
 static GStrv full_environment(const char *const *additions)
 {
+    static const char *const of_make[] = {"MAKELEVEL", "MAKEFLAGS", "MFLAGS"};
     /* Their messages are read by us too, so they must not be translated. */
     GStrv environment = g_environ_setenv(g_get_environ(), "LANGUAGE", "C", TRUE);
 
+    /* When make has started us, a project's own would take itself for a part of that build. */
+    for (size_t i = 0; i < G_N_ELEMENTS(of_make); i++)
+        environment = g_environ_unsetenv(environment, of_make[i]);
     for (; additions && *additions; additions++) {
         g_auto(GStrv) parts = g_strsplit(*additions, "=", 2);
 

@@ -124,6 +124,8 @@ bool import_command(const Suite *suite, Build *build, unsigned jobs, GPtrArray *
                        build->target->name);
         return false;
     }
+    const guint known = cases->len;
+
     for (GStrv path = programs; path && *path; path++) {
         if (!g_file_test(*path, G_FILE_TEST_IS_REGULAR) ||
             !g_file_test(*path, G_FILE_TEST_IS_EXECUTABLE))
@@ -135,5 +137,8 @@ bool import_command(const Suite *suite, Build *build, unsigned jobs, GPtrArray *
         g_ptr_array_add(cases, test);
         import_set_command(test, build, (const char *const[]){*path, NULL});
     }
-    return true;
+    return !programs || cases->len > known ||
+           fail(error, ERROR_USAGE,
+                "%s: programs: after the build for %s, none of those files is executable",
+                suite->config->path, build->target->name);
 }

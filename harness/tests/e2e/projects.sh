@@ -142,6 +142,17 @@ test_make_builds_in_a_copy() {
 	sed -i 's/test_\*/tset_*/' archrig.yml
 	expect_status 2 archrig-checked run -t ppc32
 	expect_in "$ERR" "no file matches 'tset_\*'"
+	sed -i 's/tset_\*/test_*.c/' archrig.yml
+	expect_status 2 archrig-checked run -t ppc32
+	expect_in "$ERR" 'after the build for ppc32, none of those files is executable'
+}
+
+# The kernel's selftests, for one, put their programs elsewhere when they are built by a sub-make.
+test_a_build_is_no_part_of_the_make_that_started_archrig() {
+	printf 'build: make\nprograms: test_0\n' >archrig.yml
+	printf 'all:\n\t$(CC) -o test_$(MAKELEVEL) main.c\ncheck:\n\tarchrig run -t ppc32\n' >Makefile
+	echo 'int main(void) { return 0; }' >main.c
+	expect_status 0 make check
 }
 
 test_autotools() {
