@@ -23,7 +23,7 @@ UNIT_TESTS := $(patsubst harness/tests/unit/%.c,$(BUILD)/tests/%,$(wildcard harn
 FUZZED := $(patsubst harness/%.c,$(BUILD)/checked/%.o,$(filter-out %/libfuzzer.c,$(wildcard harness/tests/fuzz/*.c)))
 
 # The libvirt backend is loaded on demand, and built only where libvirt's headers are.
-MODULE := $(if $(shell pkg-config --exists libvirt-qemu && echo yes),$(BUILD)/archrig-libvirt.so)
+MODULE := $(if $(shell pkg-config --exists libvirt-qemu 2>/dev/null && echo yes),$(BUILD)/archrig-libvirt.so)
 MODULE_SOURCES := $(wildcard harness/farm/libvirt/*.c) \
 	$(addprefix harness/,base/error.c base/files.c base/hash.c base/json.c guest/machine.c guest/tsc.c)
 

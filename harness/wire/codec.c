@@ -16,9 +16,11 @@ static void put_raw(WireWriter *writer, const void *bytes, size_t length)
         return;
     if (length > writer->capacity - writer->length) {
         writer->capacity = 2 * (writer->length + length);
-        writer->data = realloc(writer->data, writer->capacity);
-        if (!writer->data)
+        uint8_t *larger = realloc(writer->data, writer->capacity);
+
+        if (!larger)
             abort();
+        writer->data = larger;
     }
     memcpy(writer->data + writer->length, bytes, length);
     writer->length += length;
