@@ -1,6 +1,7 @@
 #include "results/document.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void release(void *value)
@@ -108,7 +109,7 @@ Json *pool_compact(Pool *pool, const Json *result)
 
 typedef struct {
     json_tokener *tokener;
-    const char *next, *end;
+    const char *kept, *next, *end;
     Pool *pool;
 } Reader;
 
@@ -130,6 +131,17 @@ static bool take_value(Reader *reader, Json **value)
     return json_tokener_get_error(reader->tokener) == json_tokener_success;
 }
 
+/* Or a large file would be in memory twice: as it was read, and as results. */
+static void give_back_pages(Reader *reader)
+{
+    const uintptr_t page = (uintptr_t)getpagesize();
+    const uintptr_t start = ((uintptr_t)reader->kept + page - 1) / page * page;
+    const uintptr_t end = (uintptr_t)reader->next / page * page;
+
+    if (end >= start + 256 * page && madvise((void *)start, end - start, MADV_DONTNEED) == 0)
+        reader->kept = (const char *)end;
+}
+
 static bool take_results(Reader *reader, Json *list)
 {
     if (!take(reader, '['))
@@ -142,6 +154,7 @@ static bool take_results(Reader *reader, Json *list)
         if (!take_value(reader, &result) || !json_object_is_type(result, json_type_object))
             return false;
         json_append(list, pool_compact(reader->pool, result));
+        give_back_pages(reader);
     } while (take(reader, ','));
     return take(reader, ']');
 }
@@ -173,7 +186,7 @@ Json *document_read(const char *path, Pool *pool, GError **error)
         fail_errno(error, ERROR_USAGE, "read %s", path);
         return NULL;
     }
-    Reader reader = {json_tokener_new(), content, content + size, pool};
+    Reader reader = {json_tokener_new(), content, content, content + size, pool};
 
     reader.next += g_str_has_prefix(content, byte_order_mark) ? strlen(byte_order_mark) : 0;
     bool is_sound = take(&reader, '{') && take_field(&reader, document);
