@@ -8,7 +8,12 @@ compare_work() {
 		choose_target "$target"
 		build_program heavy heavy
 		ours() { archrig exec ./heavy "$WORK" | cat; }
-		theirs() { "${QEMU_USER[@]}" ./heavy "$WORK" | cat; }
+		# qemu-i386 7.2 can spin for ever in a child.
+		theirs() { timeout -s KILL 15 "${QEMU_USER[@]}" ./heavy "$WORK" | cat; }
+		if ! theirs >/dev/null 2>&1; then
+			printf '%-8s qemu-user did not finish\n' "$target"
+			continue
+		fi
 		compare "$target" 1 qemu-user
 	done
 }

@@ -2,14 +2,20 @@
 # Short tests, warm and cold.
 # shellcheck disable=SC2317 # compare() calls ours() and theirs()
 
+# One guest can be a third slower than the next throughout, hence several.
 bench_exec() {
 	local target
 	for target in $BENCH_TARGETS; do
 		choose_target "$target"
 		build_program short "short-$target"
-		hyperfine -N --warmup 10 --runs 100 --style none --export-json times.json \
-			"archrig exec ./short-$target" "${QEMU_USER[*]} ./short-$target" 2>/dev/null
-		print_ratio "$target" "$(jq '.results[0].median' times.json)" qemu-user "$(jq '.results[1].median' times.json)"
+		for _ in 1 2 3 4 5; do
+			hyperfine -N --warmup 10 --runs 40 --style none --export-json times.json \
+				"archrig exec ./short-$target" "${QEMU_USER[*]} ./short-$target" 2>/dev/null
+			archrig guests stop
+			jq '.results[0].times[]' times.json >>"ours-$target"
+			jq '.results[1].times[]' times.json >>"theirs-$target"
+		done
+		print_ratio "$target" "$(median <"ours-$target")" qemu-user "$(median <"theirs-$target")"
 	done
 }
 
