@@ -17,13 +17,24 @@ enum {
     SLOW_CALLS = 3
 };
 
+/* Closing waits for the host's answer, so some connections are kept until our exit ends them. */
+static void leave_open(virConnect *libvirt)
+{
+    static GMutex lock;
+    static GSList *kept;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+    kept = g_slist_prepend(kept, libvirt);
+}
+
 static void remote_clear(void *data)
 {
     Remote *remote = data;
 
-    /* Closing waits for the host's answer; our exit ends the connection too. */
     if (remote->libvirt && !remote->loss && remote->carry_on(NULL))
         virConnectClose(remote->libvirt);
+    else if (remote->libvirt)
+        leave_open(remote->libvirt);
     g_async_queue_unref(remote->turns);
     g_free(remote->connection.description);
     g_free(remote->uri);
