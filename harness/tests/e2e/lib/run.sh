@@ -19,7 +19,9 @@ IMAGES=${ARCHRIG_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/archrig}/images
 ln -s "$IMAGES" "$SCRATCH/cache/images"
 export ARCHRIG_CACHE=$SCRATCH/cache XDG_RUNTIME_DIR=$SCRATCH/runtime TMPDIR=$SCRATCH/tmp
 export XDG_CONFIG_HOME=$SCRATCH/config PATH=$ROOT/build:$PATH
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=print_stacktrace=1
+# GCC 12's sanitizer guesses the size of libvirt's thread-local blocks from their address, and a
+# wrong guess crashes the leak check. That check scans them anyway, as the loader's allocations.
+export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0 UBSAN_OPTIONS=print_stacktrace=1
 unset ARCHRIG_TARGETS ARCHRIG_LINGER NO_COLOR MAKEFLAGS MFLAGS MAKELEVEL GITHUB_ACTIONS
 
 finish() {
