@@ -2,6 +2,7 @@
 
 #include "agent/channel.h"
 #include "agent/children.h"
+#include "agent/crowd.h"
 #include "agent/facts.h"
 #include "agent/memory.h"
 #include "agent/sample.h"
@@ -9,11 +10,6 @@
 #include "agent/system.h"
 
 #include <signal.h>
-
-/* Past this many processes, as in a fork bomb, the rest are only named. */
-enum {
-    MAX_PROCESSES = 64
-};
 
 /* A caller that sends SIGTERM may follow it with SIGKILL within half a second. */
 enum {
@@ -52,22 +48,16 @@ static void describe_threads(const TaskList *list)
 
 static uint64_t describe_processes(const TaskList *list, bool with_memory)
 {
+    Task chosen[CROWD_MOST_CHOSEN];
+    const size_t count = crowd_choose(list, chosen);
     uint64_t sent = 0;
-    pid_t described = 0;
 
-    for (size_t i = 0, count = 0; i < list->count && count < MAX_PROCESSES; i++) {
-        const Task task = list->tasks[i];
-
-        /* A main thread that has exited shows none of its process's memory. */
-        if (task.pid == described || task_state(task) == 'Z')
-            continue;
-        described = task.pid;
-        count++;
-        facts_of_process(task);
+    for (size_t i = 0; i < count; i++) {
+        facts_of_process(chosen[i]);
         if (with_memory)
-            sent += memory_send(task);
+            sent += memory_send(chosen[i]);
         else
-            memory_send_peek(task);
+            memory_send_peek(chosen[i]);
     }
     return sent;
 }

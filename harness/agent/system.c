@@ -17,8 +17,7 @@
 #include <unistd.h>
 
 enum {
-    NOBODY = 65534,
-    MAX_FILE_SIZE = 16 << 20
+    NOBODY = 65534
 };
 
 void give_up(const char *format, ...)
@@ -73,7 +72,7 @@ const char *read_file(const char *path, size_t *length)
         }
         got = read(file, content + used, capacity - used - 1);
         used += got > 0 ? (size_t)got : 0;
-    } while (got > 0 && used < MAX_FILE_SIZE - 4096);
+    } while (got > 0 && used < WIRE_MAX_FACT);
     if (file >= 0)
         close(file);
     content[used] = '\0';

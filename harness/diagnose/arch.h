@@ -66,6 +66,9 @@ typedef struct Arch {
     /* Fills in the registers that a sleeping thread has on its stack, if any. */
     bool (*load_spilled)(const Space *space, Registers *registers);
 
+    /* For a kernel that leaves out registers, the program counter too, when a stack overflows. */
+    bool (*replace_lost)(const Space *space, Registers *registers);
+
     bool (*read_monitor)(const char *text, MonitorState *state);
 } Arch;
 

@@ -18,6 +18,7 @@ enum {
     INSTRUCTION = 4,
     CALL_AND_DELAY_SLOT = 8,
     SCANNED_BYTES = 4096,
+    UNSPILLED_REACH = 8 << 20,
     V9_STACK_BIAS = 2047
 };
 enum {
@@ -110,6 +111,36 @@ static bool load_window(const Space *space, Registers *registers)
                       &registers->dwarf[L0]);
 }
 
+/* The frame that a spilled window names as its caller's, or 0 if this is no such window. */
+static uint64_t frame_above(const Space *space, uint64_t frame)
+{
+    uint64_t link[2]; /* %fp and %i7 */
+
+    return load_words(space, frame + space->arch->stack_bias + (FP - L0) * space->arch->word_size,
+                      2, link) &&
+                   link[0] > frame && space_is_code(space, link[1]) &&
+                   is_call(space_instruction(space, link[1]))
+               ? link[0]
+               : 0;
+}
+
+/* When the stack overflows, the newest windows have nowhere to go. The walk goes on from the first
+ * that was spilled. */
+static bool load_nearest_window(const Space *space, Registers *registers)
+{
+    const uint64_t top = registers->dwarf[SP], alignment = 2 * (uint64_t)space->arch->word_size;
+
+    if (load_window(space, registers))
+        return true;
+    for (uint64_t frame = top; frame - top < UNSPILLED_REACH; frame += alignment) {
+        const uint64_t caller = frame_above(space, frame);
+
+        if (caller && frame_above(space, caller))
+            return load_words(space, frame + space->arch->stack_bias, 16, &registers->dwarf[L0]);
+    }
+    return false;
+}
+
 static bool step(const Space *space, bool is_interrupted, Registers *registers)
 {
     if (!is_interrupted || has_window(space, registers)) {
@@ -176,7 +207,8 @@ static bool read_monitor(const char *text, MonitorState *state)
     .link_register = O7, .return_distance = CALL_AND_DELAY_SLOT, .callee_saved = 0xffff0000,       \
     .has_fixed_size_instructions = true, .call_pattern = "^call", .indirect_jump_pattern = "^jmp", \
     .bfd_lacks_linux_cores = true, .step = step, .step_signal = step_signal,                       \
-    .load_spilled = load_window, .has_left_frame = has_left_frame, .read_monitor = read_monitor
+    .load_spilled = load_window, .replace_lost = load_nearest_window,                              \
+    .has_left_frame = has_left_frame, .read_monitor = read_monitor
 
 const Arch arch_sparc = {
     .machine = EM_SPARC,

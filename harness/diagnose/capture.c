@@ -104,11 +104,17 @@ static CapturedThread *thread_for(Capture *capture, uint32_t pid, uint32_t tid)
     return thread;
 }
 
-static bool has_room(Capture *capture, const WireReader *fields, size_t bytes)
+/* Threads and processes are apart, so that a crowd of threads leaves room for their memory. */
+static bool has_room(Capture *capture, const WireReader *fields, uint32_t tid, size_t bytes)
 {
-    if (fields->failed || capture->kept_bytes + bytes > MAX_KEPT_BYTES ||
-        MAX(capture->processes->len, g_hash_table_size(capture->threads_by_id)) >= MAX_THREADS)
+    const bool is_crowded = capture->processes->len > MAX_THREADS ||
+                            (tid && g_hash_table_size(capture->threads_by_id) >= MAX_THREADS &&
+                             !g_hash_table_contains(capture->threads_by_id, GUINT_TO_POINTER(tid)));
+
+    if (fields->failed || is_crowded || capture->kept_bytes + bytes > MAX_KEPT_BYTES) {
+        capture->has_dropped = true;
         return false;
+    }
     capture->kept_bytes += bytes + ENTRY_OVERHEAD;
     return true;
 }
@@ -119,7 +125,7 @@ static void add_fact(Capture *capture, WireReader *fields)
     const char *name = wire_get_string(fields);
     const WireBytes bytes = wire_get_bytes(fields);
 
-    if (!has_room(capture, fields, bytes.length + strlen(name)))
+    if (!has_room(capture, fields, tid, bytes.length + strlen(name)))
         return;
     GHashTable *facts = !pid  ? capture->facts
                         : tid ? thread_for(capture, pid, tid)->facts
@@ -137,6 +143,7 @@ static MemoryRun spool_run(Capture *capture, WireReader *fields)
     const WireBytes bytes = wire_get_bytes(fields);
     const MemoryRun run = {address, bytes.length, capture->spool_size};
 
+    capture->has_dropped |= capture->spool_size > MAX_SPOOL_SIZE;
     if (address + bytes.length < address || capture->spool_size > MAX_SPOOL_SIZE ||
         capture->spool_failure)
         return (MemoryRun){0};
@@ -154,7 +161,7 @@ static void add_memory(Capture *capture, WireReader *fields)
     const uint32_t pid = wire_get_u32(fields);
     const MemoryRun run = spool_run(capture, fields);
 
-    if (run.size == 0 || !has_room(capture, fields, 0))
+    if (run.size == 0 || !has_room(capture, fields, 0, 0))
         return;
     CapturedProcess *process = process_for(capture, pid);
 
@@ -169,7 +176,7 @@ static void add_sample(Capture *capture, WireReader *fields)
     const WireBytes registers = wire_get_bytes(fields);
     const MemoryRun stack = spool_run(capture, fields);
 
-    if (has_room(capture, fields, registers.length))
+    if (tid && has_room(capture, fields, tid, registers.length))
         g_array_append_vals(thread_for(capture, pid, tid)->samples,
                             &(Sample){round, g_bytes_new(registers.data, registers.length), stack},
                             1);

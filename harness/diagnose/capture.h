@@ -33,6 +33,7 @@ typedef struct {
     WireCaptureReason reason;
     uint32_t main_pid, rounds, sampling_ms;
     bool is_complete;
+    bool has_dropped; /* evidence that was past a limit */
     GHashTable *facts;
     GPtrArray *processes;
 

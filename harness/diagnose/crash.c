@@ -127,7 +127,9 @@ static char *describe_cause(const SceneThread *thread, const Signal *signal)
 
         /* SPARC's kernel gives up on the registers, pc among them, if it cannot read the stack. */
         if (pc == 0 && signal->address != 0 && has_overflowed(thread, signal))
-            return g_strdup("a stack overflow, in which the callers' registers were lost");
+            return g_strdup_printf("a stack overflow at least %u calls deep, of which the last few "
+                                   "were lost with the register windows",
+                                   thread->stack->len);
         if (!space_is_code(space, pc))
             return g_strdup_printf("a jump to address 0x%" PRIx64 ", where there is no code", pc);
         if (has_overflowed(thread, signal))

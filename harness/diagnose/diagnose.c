@@ -202,6 +202,47 @@ static void keep_core(const SceneThread *thread, const char *directory, Json *di
         json_set_text(diagnosis, "core_problem", error->message);
 }
 
+void diagnose_add_note(Json *diagnosis, const char *format, ...)
+{
+    Json *notes = json_get(diagnosis, "notes");
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+
+    va_end(arguments);
+    json_append(notes ? notes : json_set(diagnosis, "notes", json_object_new_array()),
+                json_object_new_string(note));
+}
+
+static void note_missing_evidence(const Scene *scene, Json *diagnosis)
+{
+    unsigned unread = 0;
+    bool has_cut_map = false;
+
+    for (guint i = 0; i < scene->processes->len; i++) {
+        const SceneProcess *process = scene->processes->pdata[i];
+        const SceneThread *thread = scene_main_thread(process);
+        const GString *map = capture_fact(process->captured->facts, "perf-map");
+
+        unread += thread && thread->state != 'Z' && process->space->mappings->len == 0;
+        has_cut_map |= map && map->len >= WIRE_MAX_FACT;
+    }
+    if (unread > 0)
+        diagnose_add_note(diagnosis,
+                          "The memory of %u of the %u processes was not read, so they have no "
+                          "stacks.",
+                          unread, scene->processes->len);
+    if (has_cut_map)
+        diagnose_add_note(diagnosis,
+                          "Only the first %d MB of a perf map were read, so generated code may "
+                          "lack its name or have an earlier one.",
+                          WIRE_MAX_FACT >> 20);
+    if (scene->capture->has_dropped)
+        diagnose_add_note(diagnosis, "There was more evidence than archrig keeps, so some threads "
+                                     "or their memory are missing.");
+}
+
 Json *diagnose_scene(const Scene *scene, const Pace *pace, const char *directory)
 {
     g_autoptr(Json) diagnosis = json_object_new_object();
@@ -210,6 +251,7 @@ Json *diagnose_scene(const Scene *scene, const Pace *pace, const char *directory
     if (!culprit)
         return NULL;
     quote_frames(json_set(diagnosis, "threads", diagnose_threads(scene, culprit)));
+    note_missing_evidence(scene, diagnosis);
     if (directory && culprit->stack->len > 0)
         keep_core(culprit, directory, diagnosis);
     return g_steal_pointer(&diagnosis);

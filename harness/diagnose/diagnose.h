@@ -20,6 +20,9 @@ Json *diagnose_scene(const Scene *scene, const Pace *pace, const char *directory
 /* A diagnosis that has only these words, where there is no more evidence. */
 Json *diagnose_plainly(const char *kind, const char *summary);
 
+/* Adds a sentence to its "notes". */
+void diagnose_add_note(Json *diagnosis, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Where a running job is, in a line: "running in f (a.c:3)". */
 char *diagnose_position(const Scene *scene);
 

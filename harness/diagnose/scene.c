@@ -108,6 +108,8 @@ static GArray *final_stack(SceneThread *thread, unsigned most)
     if ((set && arch_read_registers(space, set->str, set->len, &registers)) ||
         (samples->len == 0 && registers_from_proc(thread, &registers))) {
         registers.pc = crash_correct_pc(thread, registers.pc);
+        if (registers.pc == 0 && space->arch->replace_lost)
+            space->arch->replace_lost(space, &registers);
         stack = unwind(space, &registers, most);
     } else if (samples->len > 0) {
         stack =

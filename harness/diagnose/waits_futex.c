@@ -115,7 +115,8 @@ void wait_on_futex(SceneThread *thread, const SystemCall *call)
     const uint32_t value = read_int(thread, address), expected = (uint32_t)call->arguments[2];
     const bool is_in_mutex = is_inside(thread, "pthread_mutex_") || is_inside(thread, "mtx_");
     SceneThread *named = scene_thread(thread->process->scene, expected);
-    const bool is_known = thread->process->scene->capture->reason != WIRE_CAPTURE_PEEK;
+    const bool is_known = thread->process->scene->capture->reason != WIRE_CAPTURE_PEEK &&
+                          space_mapping(thread->process->space, address);
     g_autofree char *name = space_name_address(thread->process->space, address);
 
     if (!is_known) {

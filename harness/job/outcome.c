@@ -79,8 +79,8 @@ Json *outcome_diagnose(Outcome *outcome, const char *directory)
     if (!diagnosis)
         diagnosis = diagnose_without_evidence(outcome);
     else if (outcome->is_out_of_memory)
-        json_set_text(diagnosis, "earlier_crash",
-                      "The job ran out of memory, and the kernel ended one of its processes.");
+        diagnose_add_note(diagnosis,
+                          "The job ran out of memory, and the kernel ended one of its processes.");
     if (earlier)
         json_set_text(diagnosis, "earlier_crash", json_get_text(earlier, "summary"));
     return diagnosis;

@@ -197,6 +197,10 @@ void evidence_write_registers(Json *registers, GString *out)
 void evidence_write(const Json *diagnosis, bool is_brief, GString *out)
 {
     const Json *spin = json_get(diagnosis, "spin"), *crash = json_get(diagnosis, "crash");
+    const Json *notes = json_get(diagnosis, "notes");
+
+    for (size_t i = 0; i < json_length(notes); i++)
+        evidence_line(out, 2, "%s", json_text_at(notes, i));
 
     if (json_get_text(diagnosis, "earlier_crash"))
         evidence_line(out, 2, "Earlier: %s", json_get_text(diagnosis, "earlier_crash"));

@@ -95,7 +95,11 @@ static void write_stack(const GPtrArray *group, bool is_open, GString *out)
 void html_write_diagnosis(const Json *diagnosis, GString *out)
 {
     const Json *folded = json_get(json_get(diagnosis, "spin"), "folded");
+    const Json *notes = json_get(diagnosis, "notes");
     g_autoptr(GPtrArray) groups = evidence_group_threads(json_get(diagnosis, "threads"));
+
+    for (size_t i = 0; i < json_length(notes); i++)
+        markup_element(out, "p", json_text_at(notes, i));
 
     if (json_get_text(diagnosis, "earlier_crash")) {
         markup_element(out, "h3", "Earlier");

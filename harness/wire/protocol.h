@@ -12,7 +12,8 @@ enum {
     WIRE_MAGIC = 0xa5c3,
     WIRE_HEADER_SIZE = 8,
     WIRE_MAX_PAYLOAD = 8 << 20,
-    WIRE_CHUNK = 256 << 10, /* bulk data travels in pieces of at most this size */
+    WIRE_CHUNK = 256 << 10,   /* bulk data travels in pieces of at most this size */
+    WIRE_MAX_FACT = 16 << 20, /* the agent stops reading a file once it has this much */
     WIRE_TICK_MS = 250,
     WIRE_JOB_UID = 1000,
     WIRE_LAYOUT_SLOTS = 16, /* a layout replaces that of any pid which is equal modulo this */

@@ -15,6 +15,10 @@ test_waits() {
 	expect_finding three_locks_and_a_ticker hang deadlock take
 	expect_finding relock hang deadlock take 'mutex table_lock, which it already holds'
 	expect_finding relock_under_watchdog hang deadlock take
+	expect_finding relock_in_a_crowd hang deadlock take 'mutex table_lock, which it already holds'
+	expect_results relock_in_a_crowd '.diagnosis.notes == ["The memory of 8 of the 72 processes was not read, so they have no stacks."]'
+	expect_in "$OUT" '^  The memory of 8 of the 72'
+	expect_results relock '.diagnosis.notes == null'
 	expect_finding owner_exited hang deadlock take 'held by thread 3, which has exited'
 	expect_finding join_while_holding hang deadlock take 'to join thread 3'
 	expect_finding fork_while_holding hang deadlock take 'held when it forked'
@@ -57,8 +61,7 @@ test_crashes() {
 		else summary | test("a jump to address 0x0") end'
 	for name in overflow overflow_in_thread; do
 		expect_finding "$name" crash signal descend 'a stack overflow'
-		expect_results "$name" 'if .target | startswith("sparc") then summary | contains("registers were lost")
-			else .diagnosis.threads[0] | any(functions[]; . == "overflow") end'
+		expect_results "$name" '.diagnosis.threads[0] | any(functions[]; . == "overflow")'
 	done
 	expect_finding through_handler crash signal store
 	expect_finding trap crash signal trap

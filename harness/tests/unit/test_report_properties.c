@@ -17,7 +17,7 @@ static const char sample[] =
     "  'failures': [{'number': 1, 'name': 'n', 'status': 'fail', 'details': 'd', 'depth': 1}],"
     "  'diagnosis': {'kind': 'spin', 'culprit': 'f', 'summary': 's', 'path': 'p', 'line': 1,"
     "   'cycle': [{'tid': 1, 'name': 'n', 'function': 'f', 'lock': 'l', 'holder': 1}],"
-    "   'crash': {'registers': {'r0': '0'}}, 'earlier_crash': 'e',"
+    "   'crash': {'registers': {'r0': '0'}}, 'earlier_crash': 'e', 'notes': ['n'],"
     "   'spin': {'folded': {'a;b': 1}, 'source': [{'line': 1, 'text': 't', 'samples': 1}]},"
     "   'threads': [{'name': 'n', 'state': 's', 'waits': 'w',"
     "    'frames': [{'function': 'f', 'file': 'f', 'source': 's', 'cycle_repeats': 4}]}]}}]}";

@@ -5,6 +5,7 @@ cases:
   three_locks: {args: three_locks}
   three_locks_and_a_ticker: {args: three_locks_and_a_ticker, timeout: 1}
   relock: {args: relock}
+  relock_in_a_crowd: {args: relock_in_a_crowd}
   relock_under_watchdog: {args: relock_under_watchdog, timeout: 1}
   owner_exited: {args: owner_exited}
   join_while_holding: {args: join_while_holding}

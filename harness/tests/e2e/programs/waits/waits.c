@@ -201,8 +201,21 @@ FRAME static void stop_self(void)
     STAY();
 }
 
-SCENARIOS(SCENARIO(three_locks), SCENARIO(three_locks_and_a_ticker), SCENARIO(relock),
-          SCENARIO(relock_under_watchdog), SCENARIO(owner_exited), SCENARIO(join_while_holding),
-          SCENARIO(fork_while_holding), SCENARIO(rwlock_cycle), SCENARIO(lost_wakeup),
-          SCENARIO(lost_wakeup_and_a_ticker), SCENARIO(own_pipe), SCENARIO(poll_pipe),
-          SCENARIO(tcp_peers), SCENARIO(file_lock), SCENARIO(stop_self))
+/* There are more processes than have their memory read, and the one that matters comes last. */
+static void relock_in_a_crowd(void)
+{
+    for (int i = 0; i < 70; i++)
+        if (fork() == 0)
+            pause();
+    const pid_t last = fork();
+
+    if (last == 0)
+        relock();
+    waitpid(last, NULL, 0);
+}
+
+SCENARIOS(SCENARIO(relock_in_a_crowd), SCENARIO(three_locks), SCENARIO(three_locks_and_a_ticker),
+          SCENARIO(relock), SCENARIO(relock_under_watchdog), SCENARIO(owner_exited),
+          SCENARIO(join_while_holding), SCENARIO(fork_while_holding), SCENARIO(rwlock_cycle),
+          SCENARIO(lost_wakeup), SCENARIO(lost_wakeup_and_a_ticker), SCENARIO(own_pipe),
+          SCENARIO(poll_pipe), SCENARIO(tcp_peers), SCENARIO(file_lock), SCENARIO(stop_self))
