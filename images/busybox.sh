@@ -6,7 +6,6 @@ set -euo pipefail
 
 out=$1 source=$2 triplet=$3
 
-unset MAKEFLAGS MFLAGS MAKELEVEL
 export KCONFIG_NOTIMESTAMP=1
 bmake() {
 	make -C "$source" O="$PWD" CROSS_COMPILE="$triplet-" "$@"

@@ -29,7 +29,6 @@ fi
 
 # The builder's name, machine and date stay out of the image.
 export KBUILD_BUILD_USER=archrig KBUILD_BUILD_HOST=archrig KBUILD_BUILD_TIMESTAMP=1970-01-01
-unset MAKEFLAGS MFLAGS MAKELEVEL
 kmake() {
 	make -C "$source" O="$PWD/tree" ARCH="$arch" CROSS_COMPILE="$triplet-" "$@"
 }
