@@ -42,11 +42,12 @@ add_targets() {
 	fi
 }
 
-# Debian has no package of it. Without micromamba, its one test is skipped.
-install_actionlint() {
-	if [[ ! -x build/tools/bin/actionlint ]] && command -v micromamba >/dev/null; then
-		micromamba create -q -y -p "$PWD/build/tools" -c conda-forge actionlint >/dev/null ||
-			echo "cannot install actionlint" >&2
+# install_tool PACKAGE: for what Debian lacks. Without micromamba, its one test is skipped.
+install_tool() {
+	local name=${1%%=*}
+	if [[ ! -x build/tools/$name/bin/$name ]] && command -v micromamba >/dev/null; then
+		micromamba create -q -y -p "$PWD/build/tools/$name" -c conda-forge "$1" >/dev/null ||
+			echo "cannot install $1" >&2
 	fi
 }
 
@@ -80,7 +81,8 @@ test)
 		time "${farm[@]}" "${browser[@]}"
 		libcmocka-dev bats automake golang-go libxml2-utils cmark-gfm man-db)
 	command -v cargo >/dev/null || wanted+=(cargo)
-	install_actionlint
+	install_tool actionlint
+	install_tool meson=1.12
 	;;
 fuzz)
 	wanted=(clang libclang-rt-dev)

@@ -53,7 +53,7 @@ static void run_job(const WireJob *job)
     const Health health = health_check();
 
     exit.out_of_memory = health.out_of_memory;
-    exit.guest_reusable &= !(job->flags & WIRE_JOB_ROOT) && !health.kernel_fault;
+    exit.guest_reusable &= !health.kernel_fault;
     wire_put_exit(channel_begin(WIRE_EXIT), &exit);
     channel_end();
     channel_flush();

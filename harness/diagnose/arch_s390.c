@@ -11,8 +11,8 @@ enum {
     ALIGNMENT = 2,
     SCANNED_BYTES = 4096,
     LEAST_FRAME = 160,
-    R14_SLOT = 112,
-    R15_SLOT = 120
+    R15_SLOT = 120,
+    PACKED_R15_SLOT = 144 /* as in the kernel */
 };
 
 /* At the top of 64 bits, with the 2, 4 or 6 bytes that its first two bits give it. */
@@ -111,12 +111,14 @@ static uint64_t frame_size(const Space *space, bool is_interrupted, uint64_t pc)
     return 0;
 }
 
-/* The caller's frame is known by holding its own address, in the slot for %r15. */
-static bool is_callers_frame(const Space *space, uint64_t frame)
+/* The caller's frame is known by holding its own address in the slot for %r15, after that for %r14.
+ */
+static bool read_return(const Space *space, uint64_t frame, uint64_t slot, uint64_t *pc)
 {
     uint64_t saved;
 
-    return space_word(space, frame + R15_SLOT, &saved) && saved == frame;
+    return space_word(space, frame + slot, &saved) && saved == frame &&
+           space_word(space, frame + slot - WORD, pc);
 }
 
 static bool step(const Space *space, bool is_interrupted, Registers *registers)
@@ -132,9 +134,13 @@ static bool step(const Space *space, bool is_interrupted, Registers *registers)
         return true;
     }
     /* alloca, or a prologue that was not found, leaves the size too small. */
-    for (size = MAX(size, LEAST_FRAME); size < LARGEST_FRAME; size += WORD)
-        if (is_callers_frame(space, *stack + size))
-            return space_word(space, (*stack += size) + R14_SLOT, &registers->pc);
+    for (size = MAX(size, WORD); size < LARGEST_FRAME; size += WORD) {
+        if (read_return(space, *stack + size, R15_SLOT, &registers->pc) ||
+            read_return(space, *stack + size, PACKED_R15_SLOT, &registers->pc)) {
+            *stack += size;
+            return true;
+        }
+    }
     return false;
 }
 

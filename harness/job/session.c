@@ -187,7 +187,7 @@ bool job_run(const Job *job, Guest *guest, const Observer *observer, Outcome *ou
 
     while (is_fine && !session.is_over)
         is_fine = take_turn(&session, error);
-    /* A root job can write to the channel, so the agent is not taken at its word about this. */
+    /* Decided here, since a root job can write to the channel in the agent's name. */
     guest->is_reusable &= !(job->flags & WIRE_JOB_ROOT);
     g_clear_pointer(&session.arriving, capture_free);
     g_queue_clear(&session.looks);

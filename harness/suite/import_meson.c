@@ -27,20 +27,15 @@ static bool configure(const Suite *suite, const Build *build, GError **error)
            build_note_configured(build, settings, error);
 }
 
-static void add_entry(GHashTable *entries, const char *name, Json *entry)
-{
-    if (!g_hash_table_contains(entries, name))
-        g_hash_table_insert(entries, g_strdup(name), json_object_new_array());
-    json_append(g_hash_table_lookup(entries, name), json_object_get(entry));
-}
-
 /* Introspection does not tell should_fail, nor what a default test setup changes. A rehearsal in
- * which every test passes without running does. Returns its log's entries by test name. */
-static GHashTable *rehearse(const Build *build, GError **error)
+ * which every test passes without running does. One at a time, they are logged in the order of
+ * introspection. */
+static Json *rehearse(const Build *build, GError **error)
 {
     g_autofree char *path = g_build_filename(build->directory, "meson-logs/archrig-sh.json", NULL);
     const Process process = {
         .arguments = (const char *const[]){"meson", "test", "--no-rebuild", "--logbase", "archrig",
+                                           "--num-processes", "1", "--timeout-multiplier", "0",
                                            "--wrapper", "sh -c 'echo 1..1; echo ok 1'", NULL},
         .directory = build->directory};
     g_autoptr(GString) output = g_string_new(NULL);
@@ -55,18 +50,10 @@ static GHashTable *rehearse(const Build *build, GError **error)
              build->source, g_strchomp(output->str));
         return NULL;
     }
-    GHashTable *entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                (GDestroyNotify)(void (*)(void))json_object_put);
+    Json *entries = json_object_new_array();
 
-    for (char *rest = log, *line; (line = strsep(&rest, "\n")) && *line;) {
-        g_autoptr(Json) entry = json_tokener_parse(line);
-        const char *shown = json_get_text_or_empty(entry, "name");
-
-        /* Its suites may stand before its name. */
-        add_entry(entries, shown, entry);
-        if (strstr(shown, " / "))
-            add_entry(entries, strstr(shown, " / ") + 3, entry);
-    }
+    for (char *rest = log, *line; (line = strsep(&rest, "\n")) && *line;)
+        json_append(entries, json_tokener_parse(line));
     return entries;
 }
 
@@ -86,15 +73,31 @@ static bool holds_words(const Json *line, const Json *words)
     return false;
 }
 
-static const Json *find_rehearsal(GHashTable *entries, const Json *entry)
+static bool names_suites(const char *prefix, const Json *entry)
 {
-    const Json *same_name = g_hash_table_lookup(entries, json_get_text_or_empty(entry, "name"));
+    const Json *suites = json_get(entry, "suite");
 
-    for (size_t i = 0; i < json_length(same_name); i++)
-        if (json_length(same_name) == 1 ||
-            holds_words(json_get(json_at(same_name, i), "command"), json_get(entry, "cmd")))
-            return json_at(same_name, i);
-    return NULL;
+    for (size_t i = 0; i < json_length(suites); i++) {
+        const char *colon = strchr(json_text_at(suites, i), ':');
+
+        if (colon && !strstr(prefix, colon + 1))
+            return false;
+    }
+    return true;
+}
+
+/* The log puts the project and suites before a name, in a way that depends on Meson's version. */
+static bool is_rehearsal_of(const Json *rehearsal, const Json *entry)
+{
+    const char *shown = json_get_text_or_empty(rehearsal, "name");
+    const char *name = json_get_text_or_empty(entry, "name");
+    if (!rehearsal || !g_str_has_suffix(shown, name))
+        return false;
+    g_autofree char *prefix = g_strndup(shown, strlen(shown) - strlen(name));
+
+    return (!*prefix ||
+            (strchr(" :", prefix[strlen(prefix) - 1]) && names_suites(prefix, entry))) &&
+           holds_words(json_get(rehearsal, "command"), json_get(entry, "cmd"));
 }
 
 static void add_environment(Case *test, Json *variables, bool only_if_not_ours)
@@ -138,6 +141,9 @@ static void import_test(Case *test, const Build *build, const Json *entry, const
         test->protocol = PROTOCOL_TAP;
     else if (strcmp(protocol, "exitcode") != 0 && strcmp(protocol, "gtest") != 0)
         case_refuse(test, "its Meson protocol '%s' is not supported", protocol);
+    if (rehearsal && !test->rules.is_inverted && !json_has_text(rehearsal, "result", "OK"))
+        case_refuse(test, "Meson does not pass it for exit status 0, and its expected_exitcode or "
+                          "the like is not supported");
 }
 
 bool import_meson(const Suite *suite, Build *build, unsigned jobs, GPtrArray *cases, GError **error)
@@ -153,16 +159,25 @@ bool import_meson(const Suite *suite, Build *build, unsigned jobs, GPtrArray *ca
 
     if (json_length(tests) == 0)
         return tests != NULL;
-    g_autoptr(GHashTable) rehearsals = rehearse(build, error);
+    g_autoptr(Json) rehearsals = rehearse(build, error);
+    size_t matched = 0;
 
-    for (size_t i = 0; rehearsals && i < json_length(tests); i++) {
-        const Json *entry = json_at(tests, i);
+    if (!rehearsals)
+        return false;
+    for (size_t i = 0; i < json_length(tests); i++) {
+        const Json *entry = json_at(tests, i), *next = json_at(rehearsals, matched);
+        const bool is_rehearsed = is_rehearsal_of(next, entry);
         Case *test = suite_new_case(suite, json_get_text_or_empty(entry, "name"), error);
 
         if (!test)
             return false;
         g_ptr_array_add(cases, test);
-        import_test(test, build, entry, find_rehearsal(rehearsals, entry));
+        import_test(test, build, entry, is_rehearsed ? next : NULL);
+        matched += is_rehearsed;
     }
-    return rehearsals != NULL;
+    /* Or a test that Meson runs would be skipped. */
+    return matched == json_length(rehearsals) ||
+           fail(error, ERROR_USAGE,
+                "cannot list the tests of %s: 'meson test' runs '%s', which is not among them",
+                build->source, json_get_text_or_empty(json_at(rehearsals, matched), "name"));
 }

@@ -82,7 +82,7 @@ test_github_action() {
 }
 
 test_actionlint() {
-	PATH+=:$ROOT/build/tools/bin
+	PATH+=:$ROOT/build/tools/actionlint/bin
 	command -v actionlint >/dev/null || skip 'actionlint is not installed'
 	git init -q .
 	mkdir -p .github/workflows

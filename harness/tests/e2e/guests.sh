@@ -68,7 +68,7 @@ test_idle_guest_is_paused_then_stopped() {
 
 test_linger_time() {
 	write_boot_id_suite
-	ARCHRIG_LINGER=2 run_cases 0 -t ppc32
+	ARCHRIG_LINGER=5 run_cases 0 -t ppc32
 	[[ -n $(guest_processes) ]]
 	await nothing_is_left
 }

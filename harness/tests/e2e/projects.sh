@@ -38,9 +38,28 @@ test_meson_verdicts_are_mesons() {
 	meson test -C ../native || true
 	{
 		echo 'left_out: skip'
-		jq -r '(.name | sub("^verdicts(:quick)? / "; "")) + ": "
+		jq -r '(.name | sub("^(verdicts(:quick)? / |(quick - )?verdicts:)"; "")) + ": "
 			+ ({OK: "pass", EXPECTEDFAIL: "pass", SKIP: "skip"}[.result] // "bad")' ../native/meson-logs/testlog*.json
 	} | expect_native_verdicts
+}
+
+# It names tests in its log in another way than Debian's, and has expected_exitcode.
+test_recent_meson() {
+	local tools=$ROOT/build/tools/meson/bin
+	[[ -x $tools/meson ]] || skip 'no recent Meson is installed'
+	PATH=$tools:$PATH
+	test_meson_verdicts_are_mesons
+	cat >meson.build <<-'END'
+		project('p')
+		add_test_setup('usual', exclude_suites: 'slow', is_default: true)
+		test('code', find_program('true'), expected_exitcode: 3)
+		test('twin', find_program('false'), suite: 'slow')
+		test('twin', find_program('false'), suite: 'quick', should_fail: true)
+	END
+	run_cases 3 -t ppc64
+	expect_results code '.verdict == "error" and (.reason | test("expected_exitcode"))'
+	expect_results twin '.verdict == "skip"'
+	expect_results twin-2 '.verdict == "pass"'
 }
 
 test_cmake_libraries_cxx_try_run_and_rebuilds() {
