@@ -25,6 +25,22 @@ if [[ ! -d $source ]]; then
 	# compile there. Its neighbour never shares a word with open flags, so the two trade places.
 	sed -i -E '/^#define FMODE_NONOTIFY\s/s/<< 25/<< 26/; /^#define FMODE_NONOTIFY_PERM\s/s/<< 26/<< 25/' \
 		source/include/linux/fs.h
+	# QEMU 7.2 gives a 32-bit program's `cas` all 64 bits of its address. Clear the upper half and
+	# try again; a register of the window loses it on its way through the stack.
+	sed -i '/^\taddress = current_thread_info()->fault_address;$/r /dev/stdin' \
+		source/arch/sparc/mm/fault_64.c <<-'END'
+		if (address >> 32 && test_thread_flag(TIF_32BIT) && user_mode(regs)) {
+			void __flushw_user(void);
+unsigned int word = get_user_insn(regs->tpc), base = word >> 14 & 31;
+
+			if ((word & 0xc1e80000) == 0xc1e00000) {
+				if (base < 16)
+					regs->u_regs[base] &= 0xffffffff;
+				__flushw_user();
+				goto exit_exception;
+			}
+		}
+	END
 fi
 
 # The builder's name, machine and date stay out of the image.

@@ -120,11 +120,19 @@ static bool expects_signals(Task task)
                 passed_on);
 }
 
+static bool waits_after_vfork(Task task)
+{
+    const char *place = task_read(task, "wchan");
+
+    return strstr(place, "kernel_clone") || strstr(place, "vfork");
+}
+
 static bool sleeps_for_good(Task task, const WireJob *job)
 {
     const char state = task_state(task);
 
-    if (state == 'Z')
+    /* After vfork() only the child can end the wait, and that is judged by itself. */
+    if (state == 'Z' || (state == 'D' && waits_after_vfork(task)))
         return true;
     if (state != 'S' && state != 'T' && state != 't')
         return false;

@@ -1,8 +1,6 @@
 /* Whether the job was running while it was sampled, and in which thread most. */
 #include "diagnose/finding.h"
 
-#include <string.h>
-
 enum {
     BUSY_PERCENT = 20
 };
@@ -40,21 +38,18 @@ static unsigned count_busy_rounds(const Capture *capture)
     return g_hash_table_size(rounds);
 }
 
-/* In /proc/PID/stat, after the name: user and system time, then those of reaped children. */
+/* In /proc/PID/stat: user and system time, then those of reaped children. */
 static int64_t ticks_in(const SceneThread *thread, const char *fact)
 {
     enum {
-        USER_TIME = 12,
+        USER_TIME = 14,
         TIME_FIELDS = 4
     };
-    const char *after_name = strrchr(capture_text(thread->captured->facts, fact), ')');
-    g_auto(GStrv) fields =
-        g_strsplit(after_name ? after_name : "", " ", USER_TIME + TIME_FIELDS + 1);
-    const guint count = thread->tid == thread->process->pid ? TIME_FIELDS : TIME_FIELDS / 2;
+    const unsigned count = thread->tid == thread->process->pid ? TIME_FIELDS : TIME_FIELDS / 2;
     int64_t ticks = 0;
 
-    for (guint i = USER_TIME; i < MIN(USER_TIME + count, g_strv_length(fields)); i++)
-        ticks += g_ascii_strtoll(fields[i], NULL, 10);
+    for (unsigned field = USER_TIME; field < USER_TIME + count; field++)
+        ticks += scene_stat_field(thread, fact, field);
     return ticks;
 }
 

@@ -105,7 +105,7 @@ static bool has_overflowed(const SceneThread *thread, const Signal *signal)
     if (strcmp(signal->name, "SIGSEGV") != 0 && strcmp(signal->name, "SIGILL") != 0)
         return false;
     if (!stack || !stack->is_writable)
-        return thread->stack->len > 1;
+        return thread->stack->len > 1 || thread->has_lost_calls;
     return signal->is_fault && signal->address < stack->start &&
            top - signal->address < STACK_REACH;
 }
@@ -125,15 +125,12 @@ static char *describe_cause(const SceneThread *thread, const Signal *signal)
     if (thread->stack->len > 0) {
         const uint64_t pc = g_array_index(thread->stack, Activation, 0).pc;
 
-        /* SPARC's kernel gives up on the registers, pc among them, if it cannot read the stack. */
-        if (pc == 0 && signal->address != 0 && has_overflowed(thread, signal))
-            return g_strdup_printf("a stack overflow at least %u calls deep, of which the last few "
-                                   "were lost with the register windows",
-                                   thread->stack->len);
         if (!space_is_code(space, pc))
             return g_strdup_printf("a jump to address 0x%" PRIx64 ", where there is no code", pc);
         if (has_overflowed(thread, signal))
-            return g_strdup_printf("a stack overflow %u calls deep", thread->stack->len);
+            return g_strdup_printf(
+                "a stack overflow %u calls deep%s", thread->stack->len,
+                thread->has_lost_calls ? ", not counting a few whose registers were lost" : "");
     }
     if (!signal->is_fault)
         return g_strdup("sent by the kernel");

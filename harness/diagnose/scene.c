@@ -97,6 +97,32 @@ static bool registers_from_proc(const SceneThread *thread, Registers *registers)
     return registers->pc != 0;
 }
 
+int64_t scene_stat_field(const SceneThread *thread, const char *fact, unsigned number)
+{
+    enum {
+        NAME = 2
+    };
+    const char *field = strrchr(capture_text(thread->captured->facts, fact), ')');
+
+    for (unsigned skipped = NAME; field && skipped < number; skipped++)
+        field = strchr(field + 1, ' ');
+    return field ? (int64_t)g_ascii_strtoull(field, NULL, 10) : 0;
+}
+
+/* /proc has the program counter of a thread that dumps core. */
+static void replace_lost_registers(SceneThread *thread, Registers *registers)
+{
+    enum {
+        STAT_PC = 30
+    };
+    const Space *space = thread->process->space;
+
+    if (registers->pc != 0 || !space->arch->replace_lost)
+        return;
+    registers->pc = (uint64_t)scene_stat_field(thread, "stat", STAT_PC);
+    thread->has_lost_calls = registers->pc != 0 && space->arch->replace_lost(space, registers);
+}
+
 static GArray *final_stack(SceneThread *thread, unsigned most)
 {
     const GString *set = capture_fact(thread->captured->facts, "registers");
@@ -108,8 +134,7 @@ static GArray *final_stack(SceneThread *thread, unsigned most)
     if ((set && arch_read_registers(space, set->str, set->len, &registers)) ||
         (samples->len == 0 && registers_from_proc(thread, &registers))) {
         registers.pc = crash_correct_pc(thread, registers.pc);
-        if (registers.pc == 0 && space->arch->replace_lost)
-            space->arch->replace_lost(space, &registers);
+        replace_lost_registers(thread, &registers);
         stack = unwind(space, &registers, most);
     } else if (samples->len > 0) {
         stack =

@@ -48,7 +48,8 @@ struct SceneThread {
     char *label; /* "thread 3 (worker)" or "process 2 (main)" */
     char state;  /* as in /proc */
     uint64_t sleeps;
-    GArray *stack; /* of Activation; empty if it has none */
+    GArray *stack;       /* of Activation; empty if it has none */
+    bool has_lost_calls; /* a few of the newest */
     Wait wait;
 };
 
@@ -75,6 +76,9 @@ GArray *scene_unwind_sample(SceneProcess *process, const Sample *sample);
 
 /* See frames_blame(). */
 Frame scene_blame(const SceneThread *thread);
+
+/* A number in a copy of the thread's stat file, counted as in proc(5); or 0. */
+int64_t scene_stat_field(const SceneThread *thread, const char *fact, unsigned number);
 
 /* The text after "NAME:" in the thread's status file, or "". */
 const char *scene_status(const SceneThread *thread, const char *name);

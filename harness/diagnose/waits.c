@@ -53,6 +53,15 @@ static void wait_on_child(SceneThread *thread, const SystemCall *call)
         wait_describe(thread, WAIT_OTHER, "for a child");
 }
 
+static void wait_on_open(SceneThread *thread, const SystemCall *call)
+{
+    const char *place = capture_text(thread->captured->facts, "wchan");
+
+    (void)call;
+    if (strstr(place, "wait_for_partner") || strstr(place, "fifo_open"))
+        wait_describe(thread, WAIT_OTHER, "for someone to open the other end of a FIFO");
+}
+
 typedef enum {
     NO_TIMEOUT,
     TIMEOUT_POINTER,
@@ -73,6 +82,7 @@ static const struct {
     {" read readv write writev recv recvfrom recvmsg send sendto sendmsg accept accept4 connect "
      "splice ",
      wait_on_descriptor, NO_TIMEOUT, 0},
+    {" open openat ", wait_on_open, NO_TIMEOUT, 0},
     {" poll ", wait_on_poll, TIMEOUT_NUMBER, 2},
     {" ppoll ", wait_on_poll, TIMEOUT_POINTER, 2},
     {" select pselect6 ", wait_on_poll, TIMEOUT_POINTER, 4},

@@ -160,8 +160,9 @@ void wait_on_poll(SceneThread *thread, const SystemCall *call)
     g_autoptr(GString) what = g_string_new("for events");
     SceneProcess *peer = NULL;
 
-    if (is_empty && thread->wait.is_timed) {
-        wait_describe(thread, WAIT_SLEEP, "on a timer");
+    if (is_empty) { /* as pause() is on some processors */
+        wait_describe(thread, thread->wait.is_timed ? WAIT_SLEEP : WAIT_OTHER, "%s",
+                      thread->wait.is_timed ? "on a timer" : "for a signal");
         return;
     }
     for (uint64_t i = 0; i < MIN(count, POLLED_SHOWN); i++) {

@@ -156,11 +156,14 @@ static bool run_script(const Recipe *recipe, const char *work, const char *out, 
     if (!ran || succeeded)
         return ran;
     g_autofree char *log = g_strconcat(recipe->directory, ".log", NULL);
-    g_autofree char *ending = text_last_lines(output->str, SHOWN_LOG_LINES);
+    char *complaint = strstr(output->str, "error: ");
 
     files_replace(log, output->str, (gssize)output->len, NULL);
+    if (complaint) /* a parallel build goes on for long after it */
+        complaint[strcspn(complaint, "\n")] = '\0';
+    g_autofree char *ending = text_last_lines(output->str, complaint ? 1 : SHOWN_LOG_LINES);
     return fail(error, ERROR_HARNESS,
-                "cannot build %s; 'archrig doctor' checks the tools, and %s ends with:\n%s",
+                "cannot build %s; 'archrig doctor' checks the tools, and %s says:\n%s",
                 recipe->title, log, ending);
 }
 

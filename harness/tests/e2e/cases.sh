@@ -54,6 +54,24 @@ test_further_packages_only_on_request() {
 	expect_equal "$(grep -cE "$further" "$OUT")" 6
 }
 
+# A 32-bit program's addresses may have any upper half, in whichever register.
+test_sparcv8plus_swaps_at_32_bit_addresses() {
+	cat >swaps.c <<-'EOF'
+		#define SWAP(base)                                                                      \
+		    __asm__ volatile("mov -1, %%g1; sllx %%g1, 32, %%g1; or %%g1, %1, %%" base ";"      \
+		                     "add %0, 1, %%g1; cas [%%" base "], %0, %%g1; mov %%g1, %0"        \
+		                     : "=&r"(seen) : "r"(&word), "0"(word) : "g1", base, "memory")
+		static int word, seen;
+		int main(void)
+		{
+		    SWAP("o3");
+		    SWAP("l3");
+		    return word != 2 || seen != 1;
+		}
+	EOF
+	run_cases 0 -t sparcv8plus swaps.c
+}
+
 # Halted between short sleeps, QEMU's 970 soon misses a timer and never wakes.
 test_970_survives_short_sleeps() {
 	cat >naps.c <<-EOF

@@ -32,6 +32,7 @@ test_waits() {
 	expect_finding poll_pipe hang blocked poll_pipe 'events on an empty pipe'
 	expect_finding tcp_peers hang blocked receive_request 'TCP socket from port 4567.*held by process 2'
 	expect_finding stop_self hang blocked stop_self SIGCONT
+	expect_finding fifo_after_vfork hang blocked open_fifo '^Nothing can wake.*other end of a FIFO'
 }
 
 test_spins() {
@@ -59,7 +60,9 @@ test_crashes() {
 	# Big-endian ppc64 calls through a descriptor, and faults on reading that.
 	expect_results null_call 'if .target | IN("ppc64", "ppc64-970") then summary | test("unmapped memory at 0x")
 		else summary | test("a jump to address 0x0") end'
-	for name in overflow overflow_in_thread; do
+	expect_finding wide_overflow crash signal descend_widely 'a stack overflow'
+	expect_results wide_overflow '.diagnosis.threads[0] | calls(["wide_overflow", "main"])'
+for name in overflow overflow_in_thread; do
 		expect_finding "$name" crash signal descend 'a stack overflow'
 		expect_results "$name" '.diagnosis.threads[0] | any(functions[]; . == "overflow")'
 	done

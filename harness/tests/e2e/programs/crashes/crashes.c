@@ -41,6 +41,23 @@ FRAME static void overflow(void)
     STAY();
 }
 
+/* It faults on its own store, and not as it calls. */
+FRAME static char descend_widely(void)
+{
+    volatile char room[100000];
+
+    room[0] = 1;
+    if (!nowhere)
+        room[1] = descend_widely();
+    return room[0];
+}
+
+FRAME static void wide_overflow(void)
+{
+    descend_widely();
+    STAY();
+}
+
 static void *overflow_thread(void *unused)
 {
     overflow();
@@ -99,6 +116,6 @@ static void coreless(void)
     raise(SIGUSR1);
 }
 
-SCENARIOS(SCENARIO(null_store), SCENARIO(null_call), SCENARIO(overflow),
+SCENARIOS(SCENARIO(null_store), SCENARIO(null_call), SCENARIO(overflow), SCENARIO(wide_overflow),
           SCENARIO(overflow_in_thread), SCENARIO(trap), SCENARIO(child_fails_case),
           SCENARIO(death_tests), SCENARIO(through_handler), SCENARIO(coreless))

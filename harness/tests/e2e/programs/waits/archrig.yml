@@ -18,3 +18,4 @@ cases:
   tcp_peers: {args: tcp_peers}
   file_lock: {args: file_lock}
   stop_self: {args: stop_self}
+  fifo_after_vfork: {args: fifo_after_vfork}

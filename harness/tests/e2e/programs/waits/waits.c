@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 static pthread_mutex_t ring[3] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
@@ -201,6 +202,21 @@ FRAME static void stop_self(void)
     STAY();
 }
 
+FRAME static void open_fifo(void)
+{
+    CHECK(open("/tmp/fifo", O_RDONLY) >= 0);
+}
+
+/* Its parent waits too, in a sleep that signals do not end. */
+static void fifo_after_vfork(void)
+{
+    CHECK(mkfifo("/tmp/fifo", 0600) == 0);
+    /* NOLINTBEGIN(clang-analyzer-*fork): the child's call is the bug */
+    if (vfork() == 0)
+        open_fifo();
+    /* NOLINTEND(clang-analyzer-*fork) */
+}
+
 /* There are more processes than have their memory read, and the one that matters comes last. */
 static void relock_in_a_crowd(void)
 {
@@ -214,8 +230,9 @@ static void relock_in_a_crowd(void)
     waitpid(last, NULL, 0);
 }
 
-SCENARIOS(SCENARIO(relock_in_a_crowd), SCENARIO(three_locks), SCENARIO(three_locks_and_a_ticker),
-          SCENARIO(relock), SCENARIO(relock_under_watchdog), SCENARIO(owner_exited),
-          SCENARIO(join_while_holding), SCENARIO(fork_while_holding), SCENARIO(rwlock_cycle),
-          SCENARIO(lost_wakeup), SCENARIO(lost_wakeup_and_a_ticker), SCENARIO(own_pipe),
-          SCENARIO(poll_pipe), SCENARIO(tcp_peers), SCENARIO(file_lock), SCENARIO(stop_self))
+SCENARIOS(SCENARIO(fifo_after_vfork), SCENARIO(relock_in_a_crowd), SCENARIO(three_locks),
+          SCENARIO(three_locks_and_a_ticker), SCENARIO(relock), SCENARIO(relock_under_watchdog),
+          SCENARIO(owner_exited), SCENARIO(join_while_holding), SCENARIO(fork_while_holding),
+          SCENARIO(rwlock_cycle), SCENARIO(lost_wakeup), SCENARIO(lost_wakeup_and_a_ticker),
+          SCENARIO(own_pipe), SCENARIO(poll_pipe), SCENARIO(tcp_peers), SCENARIO(file_lock),
+          SCENARIO(stop_self))
