@@ -94,6 +94,21 @@ test_corrected_versions() {
 	done
 }
 
+test_a_lost_guest_is_no_finding() {
+	local hunter
+	write_races
+	archrig hunt -j1 -t ppc32 --tries 1000000 --bundle found.tar.gz lock_order_corrected >out &
+	hunter=$!
+	while kill -0 "$hunter" 2>/dev/null; do
+		sleep 1
+		process_named qemu | xargs -r kill -KILL || true
+	done
+	expect_status 3 wait "$hunter"
+	expect_not_in out 'Found nothing'
+	[[ ! -e found.tar.gz ]]
+	await nothing_is_left
+}
+
 make_rerun_bundle() {
 	echo 'the data' >input
 	printf 'cases:\n  check: {files: input, env: [WANTED], command: "cat input; exit 3"}\n' >archrig.yml
