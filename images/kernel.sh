@@ -21,26 +21,7 @@ if [[ ! -d $source ]]; then
 		--exclude='*/Documentation/*/*' --exclude='*/tools/perf' \
 		--exclude='*/tools/testing' --exclude='*/arch/arm*/boot'
 	source=$PWD/source
-	# Later releases of 6.12 give FMODE_NONOTIFY the bit of SPARC's O_TMPFILE, which does not
-	# compile there. Its neighbour never shares a word with open flags, so the two trade places.
-	sed -i -E '/^#define FMODE_NONOTIFY\s/s/<< 25/<< 26/; /^#define FMODE_NONOTIFY_PERM\s/s/<< 26/<< 25/' \
-		source/include/linux/fs.h
-	# QEMU 7.2 gives a 32-bit program's `cas` all 64 bits of its address. Clear the upper half and
-	# try again; a register of the window loses it on its way through the stack.
-	sed -i '/^\taddress = current_thread_info()->fault_address;$/r /dev/stdin' \
-		source/arch/sparc/mm/fault_64.c <<-'END'
-		if (address >> 32 && test_thread_flag(TIF_32BIT) && user_mode(regs)) {
-			void __flushw_user(void);
-unsigned int word = get_user_insn(regs->tpc), base = word >> 14 & 31;
-
-			if ((word & 0xc1e80000) == 0xc1e00000) {
-				if (base < 16)
-					regs->u_regs[base] &= 0xffffffff;
-				__flushw_user();
-				goto exit_exception;
-			}
-		}
-	END
+	(cd source && bash "$(dirname "$0")/kernel/mend.sh")
 fi
 
 # The builder's name, machine and date stay out of the image.

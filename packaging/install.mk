@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 INSTALLED = $(DESTDIR)$(PREFIX)
 
 # archrig finds these relative to itself, so an installed tree can be moved.
-DATA = $(wildcard images/*.sh images/kernel/*.config targets/*.yml harness/agent/*.[ch] \
+DATA = $(wildcard images/*.sh images/kernel/* targets/*.yml harness/agent/*.[ch] \
 	harness/wire/*.[ch] cases/include/archrig/*.h)
 DOCUMENTS = $(wildcard README.md docs/*.md docs/*.png docs/*.svg ci/github/*.yml ci/gitlab.yml \
 	ci/pre-push.sh)

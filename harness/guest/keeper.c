@@ -254,5 +254,9 @@ int keeper_main(char **arguments)
     }
     unlinkat(keeper.directory, name, 0);
     keeper_tidy();
+    /* A late SIGCONT would undo the stop that a tracer, such as a leak checker's, waits for. */
+    close(keeper.listener);
+    close(keeper.lease);
+    thaw_after(0);
     return 0;
 }

@@ -112,7 +112,8 @@ static char *locate_kernel(const Target *target, GError **error)
     hasher_add_string(inputs, target->kernel.arch);
     hasher_add_string(inputs, target->kernel.triplet);
     hasher_add_string(inputs, target->kernel.image);
-    if (!add_data_file(inputs, "images/kernel.sh", error))
+    if (!add_data_file(inputs, "images/kernel.sh", error) ||
+        !add_data_file(inputs, "images/kernel/mend.sh", error))
         return NULL;
     for (GStrv fragment = fragments; *fragment; fragment++)
         if (!add_fragment(inputs, *fragment, error))
