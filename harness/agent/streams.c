@@ -26,6 +26,7 @@ typedef struct {
 
     uint8_t input[WIRE_CHUNK];
     size_t input_length, input_written;
+    uint32_t input_accepted;
     uint64_t input_check_ns, input_check_gap_ns;
 } Streams;
 
@@ -75,6 +76,7 @@ void streams_open(const WireJob *job)
     for (int index = 0; index < 3; index++)
         streams.job_ends[index] = streams.our_ends[index] = -1;
     streams.input_length = streams.input_written = 0;
+    streams.input_accepted = 0;
     streams.is_terminal = job->flags & WIRE_JOB_TERMINAL;
     streams.batch_ns = LONGEST_BATCH_NS;
     streams.quiet_until_ns = streams.is_terminal ? 0 : monotonic_ns() + FIRST_BATCH_NS;
@@ -137,13 +139,18 @@ void streams_drain(void)
                 break;
 }
 
-uint32_t streams_unread_input(void)
+static uint32_t unread_input(void)
 {
     int in_pipe = 0;
 
     if (streams.input_length > 0 && !streams.is_terminal)
         ioctl(streams.job_ends[STDIN_FILENO], FIONREAD, &in_pipe);
     return (uint32_t)(streams.input_length - streams.input_written + (size_t)in_pipe);
+}
+
+uint32_t streams_input_read(void)
+{
+    return streams.input_accepted - unread_input();
 }
 
 /* A pipe does not signal that it is empty, so we look, at growing intervals. */
@@ -155,7 +162,7 @@ static void pump_input(uint64_t now_ns)
 
         streams.input_written += wrote > 0 ? (size_t)wrote : 0;
     }
-    if (streams_unread_input() == 0) {
+    if (unread_input() == 0) {
         streams.input_length = streams.input_written = 0;
         channel_send_empty(WIRE_INPUT_TAKEN);
     } else if (now_ns >= streams.input_check_ns) {
@@ -178,6 +185,7 @@ void streams_accept_input(WireBytes input)
     }
     memcpy(streams.input, input.data, input.length);
     streams.input_length = input.length;
+    streams.input_accepted += (uint32_t)input.length;
     streams.input_written = 0;
     streams.input_check_gap_ns = FIRST_INPUT_CHECK_NS;
     streams.input_check_ns = streams.quiet_until_ns = 0; /* someone may wait for the answer */

@@ -31,7 +31,7 @@ void streams_drain(void);
 void streams_close_output(WireStream stream);
 void streams_accept_input(WireBytes input);
 void streams_resize(uint32_t rows, uint32_t columns);
-uint32_t streams_unread_input(void);
+uint32_t streams_input_read(void);
 bool streams_input_may_come(void);
 
 /* The inode of the pipe behind standard stream `index`, or 0. */

@@ -199,7 +199,7 @@ WireExit watch_job(const WireJob *job)
         schedule_finish(exit.elapsed_ns);
     profiler_stop();
     exit.guest_reusable = children_end_all();
-    exit.unread_input = streams_unread_input();
+    exit.input_read = streams_input_read();
     streams_drain();
     streams_close();
     return exit;

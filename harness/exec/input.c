@@ -26,9 +26,11 @@ Input input_open(void)
     return input;
 }
 
-static void settle(Input *input, size_t unread)
+void input_settle(Input *input, uint32_t read_in_all)
 {
-    const size_t taken = input->on_loan - MIN(unread, input->on_loan);
+    const size_t taken = MIN((uint32_t)(read_in_all - input->taken), input->on_loan);
+
+    input->taken += (uint32_t)taken;
 
     input->on_loan = 0;
     if (taken > 0 && input->kind == INPUT_FILE)
@@ -41,7 +43,7 @@ int input_descriptor(Input *input, const Session *session)
 {
     if (input->has_ended || !session_wants_input(session))
         return -1;
-    settle(input, 0);
+    input_settle(input, input->taken + (uint32_t)input->on_loan);
     /* Reading a terminal from the background would stop us. */
     const pid_t foreground = input->kind == INPUT_TERMINAL ? tcgetpgrp(STDIN_FILENO) : -1;
 
@@ -71,9 +73,8 @@ void input_forward(Input *input, Session *session)
     session_send_input(session, piece, (size_t)MAX(got, 0));
 }
 
-void input_close(Input *input, size_t unread)
+void input_close(const Input *input)
 {
-    settle(input, unread);
     if (input->kind == INPUT_PIPE) {
         close(input->peeked[0]);
         close(input->peeked[1]);

@@ -14,6 +14,7 @@ typedef struct {
     } kind;
     int peeked[2];  /* a pipe of ours, for tee() */
     size_t on_loan; /* sent, and not yet taken from stdin */
+    uint32_t taken; /* in all, modulo 2^32 */
     bool has_ended;
 } Input;
 
@@ -23,5 +24,6 @@ Input input_open(void);
 int input_descriptor(Input *input, const Session *session);
 void input_forward(Input *input, Session *session);
 
-/* Takes from stdin what the job has read of the last piece. */
-void input_close(Input *input, size_t unread);
+/* Takes from stdin the rest of what the job has read. The last piece may never have reached it. */
+void input_settle(Input *input, uint32_t read_in_all);
+void input_close(const Input *input);

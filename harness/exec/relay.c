@@ -58,7 +58,7 @@ static struct winsize window_size(void)
 
 void relay_prepare(Job *job, bool wants_terminal)
 {
-    Input probe = input_open();
+    const Input probe = input_open();
 
     job->flags |= WIRE_JOB_SIGNALS | (probe.kind != INPUT_NONE ? WIRE_JOB_INPUT : 0U) |
                   (is_same_file(STDOUT_FILENO, STDERR_FILENO) ? WIRE_JOB_MERGE_STDERR : 0U);
@@ -67,7 +67,7 @@ void relay_prepare(Job *job, bool wants_terminal)
         job->rows = window_size().ws_row;
         job->columns = window_size().ws_col;
     }
-    input_close(&probe, 0);
+    input_close(&probe);
     umask(job->umask = umask(0));
 }
 
@@ -206,7 +206,9 @@ bool relay_run(const Job *job, Guest *guest, Outcome *outcome, bool *lost_output
 
     if (is_raw)
         tcsetattr(STDIN_FILENO, TCSADRAIN, &modes);
-    input_close(&relay.input, is_fine ? outcome->unread_input : SIZE_MAX);
+    if (is_fine)
+        input_settle(&relay.input, outcome->input_read);
+    input_close(&relay.input);
     for (WireStream stream = WIRE_STDOUT; is_fine && stream <= WIRE_STDERR; stream++) {
         errno = relay.write_failure[stream];
         *lost_output |= errno == EPIPE && !relay.is_closed[stream];

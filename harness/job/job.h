@@ -67,7 +67,7 @@ typedef struct {
     char *detail; /* the signal's name, or why it did not start */
     double seconds;
     bool is_out_of_memory;
-    uint32_t unread_input;
+    uint32_t input_read; /* as in WireExit */
     Pace pace;
 
     Capture *capture, *child_crash;

@@ -130,7 +130,7 @@ static bool handle_exit(Session *session, WireReader *fields, GError **error)
     outcome->status = exit.status;
     outcome->detail = g_strdup(exit.detail);
     outcome->is_out_of_memory = exit.out_of_memory;
-    outcome->unread_input = exit.unread_input;
+    outcome->input_read = exit.input_read;
     session->guest->is_reusable = exit.guest_reusable;
     session->is_over = true;
     return true;

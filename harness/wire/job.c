@@ -148,7 +148,7 @@ void wire_put_exit(WireWriter *writer, const WireExit *exit)
     wire_put_u32(writer, exit->command);
     wire_put_u32(writer, exit->status);
     wire_put_string(writer, exit->detail);
-    wire_put_u32(writer, exit->unread_input);
+    wire_put_u32(writer, exit->input_read);
     wire_put_u64(writer, exit->elapsed_ns);
     wire_put_u32(writer, exit->out_of_memory);
     wire_put_u32(writer, exit->guest_reusable);
@@ -162,7 +162,7 @@ bool wire_get_exit(WireReader *reader, WireExit *exit)
     exit->command = wire_get_u32(reader);
     exit->status = wire_get_u32(reader);
     exit->detail = wire_get_string(reader);
-    exit->unread_input = wire_get_u32(reader);
+    exit->input_read = wire_get_u32(reader);
     exit->elapsed_ns = wire_get_u64(reader);
     exit->out_of_memory = wire_get_u32(reader);
     exit->guest_reusable = wire_get_u32(reader);

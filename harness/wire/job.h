@@ -81,8 +81,8 @@ typedef struct {
     WireExitKind kind;
     uint32_t command; /* the one that decided the outcome */
     uint32_t status;
-    const char *detail; /* the signal's name, or the reason */
-    uint32_t unread_input;
+    const char *detail;  /* the signal's name, or the reason */
+    uint32_t input_read; /* bytes in all, modulo 2^32 */
     uint64_t elapsed_ns;
     bool out_of_memory;
     bool guest_reusable;

@@ -38,6 +38,9 @@ test_streams() {
 	expect_equal "$({ guest true && guest sh -c 'read -r line' && cat; } <lines | tr -d '\n')" 23
 	expect_equal "$(seq 3 | { guest true && guest sh -c 'read -r line' && cat; } | tr -d '\n')" 23
 
+	# Also if it ends while the input is on its way, which happens now and then.
+	expect_equal "$(seq 3 | { for _ in {1..200}; do archrig exec -t ppc32 true; done && cat; } | tr -d '\n')" 123
+
 	coproc guest sh -c 'while read -r line; do echo "got $line"; done'
 	local answer
 	echo one >&"${COPROC[1]}"

@@ -211,10 +211,10 @@ FRAME static void open_fifo(void)
 static void fifo_after_vfork(void)
 {
     CHECK(mkfifo("/tmp/fifo", 0600) == 0);
-    /* NOLINTBEGIN(clang-analyzer-*fork): the child's call is the bug */
+    /* NOLINTBEGIN(clang-analyzer-*fork,bugprone-unsafe-functions): the child's call is the bug */
     if (vfork() == 0)
         open_fifo();
-    /* NOLINTEND(clang-analyzer-*fork) */
+    /* NOLINTEND(clang-analyzer-*fork,bugprone-unsafe-functions) */
 }
 
 /* There are more processes than have their memory read, and the one that matters comes last. */
