@@ -1,12 +1,14 @@
 #include "agent/facts.h"
 
 #include "agent/channel.h"
+#include "agent/peers.h"
 #include "agent/streams.h"
 #include "agent/system.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -52,6 +54,7 @@ void facts_of_guest(void)
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
         send_file(guest, names[i], path_of("/proc/%s", names[i]));
+    peers_send();
     send_file(guest, "syscalls32", "syscalls32");
     send_file(guest, "syscalls64", "syscalls64");
     facts_send_text(guest, "streams",
@@ -69,6 +72,12 @@ static bool send_descriptor(Task task, int number, const char *link)
 
     facts_send_text((Task){task.pid, 0}, "descriptors",
                     path_of("%d %c %.*s\n", number, access, (int)strcspn(link, "\n"), link));
+    if (strcmp(link, "anon_inode:[eventpoll]") == 0) {
+        char name[32];
+
+        snprintf(name, sizeof name, "fdinfo/%d", number);
+        send_file((Task){task.pid, 0}, name, task_path(task, name));
+    }
     return true;
 }
 

@@ -53,6 +53,7 @@ typedef struct Arch {
     const char *objdump_machine;
     const char *call_pattern, *indirect_jump_pattern; /* in objdump's text */
     bool bfd_lacks_linux_cores;
+    bool has_short_ipc_call;         /* ipc() takes five arguments, and a timeout as the fourth */
     bool passes_illegal_instruction; /* SIGILL and SIGFPE leave the program counter after it */
 
     /* Each replaces `registers` with the caller's. `is_interrupted` says that the function was

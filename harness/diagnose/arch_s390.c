@@ -192,6 +192,7 @@ const Arch arch_s390x = {
     .link_register = R14,
     .stack_bias = LEAST_FRAME, /* unwind tables count from above the area that a callee may use */
     .callee_saved = 0x3fc0,
+    .has_short_ipc_call = true,
     .passes_illegal_instruction = true,
     .objdump_machine = "s390:64-bit",
     .call_pattern = "^(brasl?|basr?)\\b",

@@ -157,7 +157,7 @@ static SceneThread *explain_idle_job(const Scene *scene, const Pace *pace, Json 
     /* An event loop that waits with no limit of its own may be watching a timerfd. */
     const bool has_timerfd =
         strstr(capture_text(scene->capture->facts, "timer_list"), "timerfd_") &&
-        waiter->wait.call && strstr(waiter->wait.call, "poll");
+        waiter->wait.is_for_events;
 
     if (is_certain || !(waits_for_timer || sleeper || has_timerfd || alarm_may_rescue(waiter) ||
                         progress_is_writing(pace))) {

@@ -33,7 +33,7 @@ typedef enum {
 typedef struct {
     WaitKind kind;
     char *call; /* the system call's name, or NULL */
-    bool is_timed;
+    bool is_timed, is_for_events;
     char *text;      /* what follows "waits": "for mutex a, held by thread 3 (b)" */
     char *lock;      /* the lock's name */
     SceneThread *on; /* who could end it; `text` ends with that one's label */

@@ -85,9 +85,9 @@ static const struct {
     {" open openat ", wait_on_open, NO_TIMEOUT, 0},
     {" poll ", wait_on_poll, TIMEOUT_NUMBER, 2},
     {" ppoll ", wait_on_poll, TIMEOUT_POINTER, 2},
-    {" select pselect6 ", wait_on_poll, TIMEOUT_POINTER, 4},
-    {" epoll_wait epoll_pwait ", wait_on_poll, TIMEOUT_NUMBER, 3},
-    {" epoll_pwait2 ", wait_on_poll, TIMEOUT_POINTER, 3},
+    {" select pselect6 ", wait_on_select, TIMEOUT_POINTER, 4},
+    {" epoll_wait epoll_pwait ", wait_on_epoll, TIMEOUT_NUMBER, 3},
+    {" epoll_pwait2 ", wait_on_epoll, TIMEOUT_POINTER, 3},
     {" flock fcntl fcntl64 ", wait_on_file_lock, NO_TIMEOUT, 0},
     {" semtimedop ", NULL, TIMEOUT_POINTER, 3},
     {" mq_timedreceive mq_timedsend io_getevents ", NULL, TIMEOUT_POINTER, 4},
@@ -113,6 +113,12 @@ static char *name_call(const SceneProcess *process, const char *number)
     return g_string_free(name, FALSE);
 }
 
+static void rename_call(SceneThread *thread, SystemCall *call, const char *name)
+{
+    g_free(thread->wait.call);
+    call->name = thread->wait.call = g_strdup(name);
+}
+
 /* Some 32-bit systems pass all socket calls through one, with the arguments in memory. */
 static void unwrap_socket_call(SceneThread *thread, SystemCall *call)
 {
@@ -121,11 +127,22 @@ static void unwrap_socket_call(SceneThread *thread, SystemCall *call)
         [12] = "recvfrom", [16] = "sendmsg", [17] = "recvmsg", [18] = "accept4"};
     const uint64_t which = call->arguments[0];
 
-    if (strcmp(call->name, "socketcall") != 0 || which >= G_N_ELEMENTS(names) || !names[which] ||
-        !space_word(thread->process->space, call->arguments[1], &call->arguments[0]))
-        return;
-    g_free(thread->wait.call);
-    call->name = thread->wait.call = g_strdup(names[which]);
+    if (which < G_N_ELEMENTS(names) && names[which] &&
+        space_word(thread->process->space, call->arguments[1], &call->arguments[0]))
+        rename_call(thread, call, names[which]);
+}
+
+/* The same for System V's semaphores and queues. */
+static void unwrap_ipc_call(SceneThread *thread, SystemCall *call)
+{
+    static const char *const names[] = {
+        [1] = "semop", [4] = "semtimedop", [11] = "msgsnd", [12] = "msgrcv"};
+    const uint16_t which = (uint16_t)call->arguments[0];
+
+    if (which < G_N_ELEMENTS(names) && names[which])
+        rename_call(thread, call, names[which]);
+    if (!thread->process->space->arch->has_short_ipc_call) /* semtimedop's timeout */
+        call->arguments[3] = call->arguments[5];
 }
 
 static void decode_call(SceneThread *thread, const char *const *fields)
@@ -135,7 +152,10 @@ static void decode_call(SceneThread *thread, const char *const *fields)
 
     for (unsigned i = 0; i < CALL_ARGUMENTS; i++)
         call.arguments[i] = g_ascii_strtoull(fields[i + 1], NULL, 16) & mask;
-    unwrap_socket_call(thread, &call);
+    if (strcmp(call.name, "socketcall") == 0)
+        unwrap_socket_call(thread, &call);
+    else if (strcmp(call.name, "ipc") == 0)
+        unwrap_ipc_call(thread, &call);
     g_autofree char *word = g_strconcat(" ", call.name, " ", NULL);
 
     wait_describe(thread, WAIT_OTHER, "in the system call %s", call.name);

@@ -1,13 +1,7 @@
 /* Waits on pipes, sockets and other descriptors, and who has the other end. */
 #include "diagnose/waits.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-enum {
-    POLLED_SHOWN = 3,
-    POLL_ENTRY_SIZE = 8
-};
 
 static GMatchInfo *find_line(const char *text, const char *pattern)
 {
@@ -19,9 +13,9 @@ static GMatchInfo *find_line(const char *text, const char *pattern)
 }
 
 /* The agent lists descriptors as lines of "NUMBER ACCESS LINK". */
-char *wait_descriptor_link(const SceneProcess *process, uint64_t number)
+char *wait_descriptor_link(const SceneProcess *process, uint32_t number)
 {
-    g_autofree char *pattern = g_strdup_printf("^%" PRIu64 " . (.*)$", number);
+    g_autofree char *pattern = g_strdup_printf("^%u . (.*)$", number);
     g_autoptr(GMatchInfo) match =
         find_line(capture_text(process->captured->facts, "descriptors"), pattern);
 
@@ -47,7 +41,15 @@ static SceneProcess *find_holder(SceneProcess *waiter, const char *link, const c
     return holder;
 }
 
-static void describe_with_peer(SceneThread *thread, const char *what, SceneProcess *peer)
+static SceneProcess *find_socket_holder(SceneProcess *waiter, const GMatchInfo *match, int group)
+{
+    g_autofree char *inode = match ? g_match_info_fetch(match, group) : NULL;
+    g_autofree char *link = inode ? g_strdup_printf("socket:[%s]", inode) : NULL;
+
+    return link ? find_holder(waiter, link, "rwb") : NULL;
+}
+
+void wait_describe_with_peer(SceneThread *thread, const char *what, SceneProcess *peer)
 {
     SceneThread *other = peer && peer != thread->process ? scene_main_thread(peer) : NULL;
 
@@ -83,12 +85,7 @@ static char *describe_internet_socket(SceneProcess *process, const char *table, 
     g_autoptr(GMatchInfo) other = find_line(rows, reversed);
     const char *protocol = table[0] == 't' ? "TCP" : "UDP";
 
-    if (other) {
-        g_autofree char *other_inode = g_match_info_fetch(other, 4);
-        g_autofree char *link = g_strdup_printf("socket:[%s]", other_inode);
-
-        *peer = find_holder(process, link, "rwb");
-    }
+    *peer = find_socket_holder(process, other, 4);
     if (port_of(fields[2]) == 0)
         return g_strdup_printf("a %s socket on port %u", protocol, port_of(fields[1]));
     return g_strdup_printf("a %s socket from port %u to port %u", protocol, port_of(fields[1]),
@@ -108,29 +105,36 @@ static char *describe_socket(SceneProcess *process, const char *link, SceneProce
             return description;
     }
     g_autofree char *pattern = g_strdup_printf("^(?:\\S+ +){6}%s(?: (.+))?$", inode);
-    g_autoptr(GMatchInfo) row =
-        find_line(capture_text(process->scene->capture->facts, "net/unix"), pattern);
+    g_autofree char *pair_pattern = g_strdup_printf("^%s (\\d+)$", inode);
+    GHashTable *facts = process->scene->capture->facts;
+    g_autoptr(GMatchInfo) row = find_line(capture_text(facts, "net/unix"), pattern);
+    g_autoptr(GMatchInfo) pair = find_line(capture_text(facts, "unix-peers"), pair_pattern);
     g_autofree char *path = row ? g_match_info_fetch(row, 1) : NULL;
 
+    *peer = find_socket_holder(process, pair, 1);
     return path && *path ? g_strdup_printf("the Unix socket %s", path)
                          : g_strdup(row ? "a Unix socket" : "a socket");
 }
 
-static char *describe_descriptor(SceneProcess *process, uint64_t number, bool is_writing,
-                                 SceneProcess **peer)
+char *wait_name_descriptor(SceneProcess *process, uint32_t number, bool is_writing,
+                           SceneProcess **peer)
 {
     g_autofree char *link = wait_descriptor_link(process, number);
     g_autofree char *what = NULL;
 
     if (!link)
-        return g_strdup_printf("descriptor %" PRIu64, number);
-    if (g_str_has_prefix(link, "socket:[")) {
+        return g_strdup_printf("descriptor %u", number);
+    g_autoptr(GMatchInfo) kind = find_line(link, "^anon_inode:\\[?(\\w+)\\]?$");
+
+    if (kind) {
+        what = g_match_info_expand_references(kind, "the \\1", NULL);
+    } else if (g_str_has_prefix(link, "socket:[")) {
         what = describe_socket(process, link, peer);
     } else if (g_str_has_prefix(link, "pipe:")) {
         *peer = find_holder(process, link, is_writing ? "rb" : "wb");
         what = g_strdup(is_writing ? "a full pipe" : "an empty pipe");
     }
-    return g_strdup_printf("%s (descriptor %" PRIu64 ")", what ? what : link, number);
+    return g_strdup_printf("%s (descriptor %u)", what ? what : link, number);
 }
 
 void wait_on_descriptor(SceneThread *thread, const SystemCall *call)
@@ -143,45 +147,11 @@ void wait_on_descriptor(SceneThread *thread, const SystemCall *call)
                                                                  : "read from";
     SceneProcess *peer = NULL;
     g_autofree char *object =
-        describe_descriptor(thread->process, (uint32_t)call->arguments[0], is_writing, &peer);
+        wait_name_descriptor(thread->process, (uint32_t)call->arguments[0], is_writing, &peer);
     g_autofree char *what = g_strdup_printf("to %s %s", verb, object);
 
-    thread->wait.is_timed = strstr(object, "[timerfd]") != NULL;
-    describe_with_peer(thread, what, peer);
-}
-
-void wait_on_poll(SceneThread *thread, const SystemCall *call)
-{
-    const uint64_t poll_out = 4;
-    const bool has_list = strcmp(call->name, "poll") == 0 || strcmp(call->name, "ppoll") == 0;
-    const uint64_t count = has_list ? (uint32_t)call->arguments[1] : 0;
-    const bool is_empty =
-        has_list ? count == 0 : strstr(call->name, "select") && !call->arguments[0];
-    g_autoptr(GString) what = g_string_new("for events");
-    SceneProcess *peer = NULL;
-
-    if (is_empty) { /* as pause() is on some processors */
-        wait_describe(thread, thread->wait.is_timed ? WAIT_SLEEP : WAIT_OTHER, "%s",
-                      thread->wait.is_timed ? "on a timer" : "for a signal");
-        return;
-    }
-    for (uint64_t i = 0; i < MIN(count, POLLED_SHOWN); i++) {
-        const uint64_t entry = call->arguments[0] + i * POLL_ENTRY_SIZE;
-        uint64_t number, events;
-
-        if (!space_number(thread->process->space, entry, 4, &number) ||
-            !space_number(thread->process->space, entry + 4, 2, &events))
-            break;
-        g_autofree char *object =
-            describe_descriptor(thread->process, number, events == poll_out, &peer);
-
-        g_string_append_printf(what, "%s%s", i ? " or " : " on ", object);
-    }
-    if (count > POLLED_SHOWN)
-        g_string_append_printf(what, " or %" PRIu64 " more", count - POLLED_SHOWN);
-    else if (!has_list)
-        g_string_append_printf(what, " (%s)", call->name);
-    describe_with_peer(thread, what->str, count == 1 ? peer : NULL);
+    thread->wait.is_timed = g_str_has_prefix(object, "the timerfd ");
+    wait_describe_with_peer(thread, what, peer);
 }
 
 /* In /proc/locks a waiter's row has its holder's number, and an arrow. */

@@ -30,6 +30,13 @@ test_waits() {
 	expect_finding lost_wakeup_and_a_ticker hang blocked await_work 'could still end the wait'
 	expect_finding own_pipe hang blocked read_reply 'empty pipe.*only its own process'
 	expect_finding poll_pipe hang blocked poll_pipe 'events on an empty pipe'
+	expect_finding select_pipes hang blocked await_either 'pipe \(descriptor 3\) or an empty pipe \(descriptor 70\)\.'
+	expect_finding select_timer timeout progressing await_either 'the timerfd \(descriptor 3\)'
+	expect_finding epoll_child hang blocked read_reply \
+		'events on a Unix socket \(descriptor 4\), whose other end is held by process 3'
+	expect_finding epoll_many hang blocked run_loop 'the eventfd \(descriptor 13\) or 7 more'
+	expect_finding semaphore_set hang blocked take_semaphore '^Nothing can wake.*system call sem(timed)?op'
+	expect_finding semaphore_set_for_a_while timeout progressing take_semaphore semtimedop
 	expect_finding tcp_peers hang blocked receive_request 'TCP socket from port 4567.*held by process 2'
 	expect_finding stop_self hang blocked stop_self SIGCONT
 	expect_finding fifo_after_vfork hang blocked open_fifo '^Nothing can wake.*other end of a FIFO'

@@ -15,6 +15,12 @@ cases:
   lost_wakeup_and_a_ticker: {args: lost_wakeup_and_a_ticker, timeout: 1}
   own_pipe: {args: own_pipe}
   poll_pipe: {args: poll_pipe}
+  select_pipes: {args: select_pipes}
+  select_timer: {args: select_timer, timeout: 0.5}
+  epoll_child: {args: epoll_child}
+  epoll_many: {args: epoll_many}
+  semaphore_set: {args: semaphore_set}
+  semaphore_set_for_a_while: {args: semaphore_set_for_a_while, timeout: 0.5}
   tcp_peers: {args: tcp_peers}
   file_lock: {args: file_lock}
   stop_self: {args: stop_self}

@@ -6,9 +6,13 @@
 #include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/file.h>
+#include <sys/sem.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 static pthread_mutex_t ring[3] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
@@ -160,6 +164,82 @@ FRAME static void poll_pipe(void)
     STAY();
 }
 
+FRAME static void await_either(int one, int other)
+{
+    fd_set readable;
+
+    FD_ZERO(&readable);
+    FD_SET(one, &readable);
+    FD_SET(other, &readable);
+    select(FD_SETSIZE, &readable, NULL, NULL, NULL);
+    STAY();
+}
+
+static void select_pipes(void)
+{
+    int ends[2];
+
+    CHECK(pipe(ends) == 0);
+    await_either(ends[0], dup2(ends[0], 70));
+}
+
+static void select_timer(void)
+{
+    const int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+
+    CHECK(timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 100}, NULL) == 0);
+    await_either(timer, timer);
+}
+
+static void watch_input(int loop, int watched)
+{
+    CHECK(epoll_ctl(loop, EPOLL_CTL_ADD, watched, &(struct epoll_event){.events = EPOLLIN}) == 0);
+}
+
+FRAME static void run_loop(int loop)
+{
+    epoll_wait(loop, &(struct epoll_event){0}, 1, -1);
+    STAY();
+}
+
+static void epoll_child(void)
+{
+    const int loop = epoll_create1(0);
+    int ends[2];
+
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    if (fork() == 0)
+        read_reply(ends[1]);
+    close(ends[1]);
+    watch_input(loop, ends[0]);
+    run_loop(loop);
+}
+
+static void epoll_many(void)
+{
+    const int loop = epoll_create1(0);
+
+    for (int i = 0; i < 10; i++)
+        watch_input(loop, eventfd(0, 0));
+    run_loop(loop);
+}
+
+FRAME static void take_semaphore(const struct timespec *patience)
+{
+    semtimedop(semget(IPC_PRIVATE, 1, 0600), &(struct sembuf){.sem_op = -1}, 1, patience);
+    STAY();
+}
+
+static void semaphore_set(void)
+{
+    take_semaphore(NULL);
+}
+
+static void semaphore_set_for_a_while(void)
+{
+    take_semaphore(&(struct timespec){.tv_sec = 100});
+}
+
 FRAME static void receive_request(int connection)
 {
     char byte;
@@ -235,4 +315,6 @@ SCENARIOS(SCENARIO(fifo_after_vfork), SCENARIO(relock_in_a_crowd), SCENARIO(thre
           SCENARIO(owner_exited), SCENARIO(join_while_holding), SCENARIO(fork_while_holding),
           SCENARIO(rwlock_cycle), SCENARIO(lost_wakeup), SCENARIO(lost_wakeup_and_a_ticker),
           SCENARIO(own_pipe), SCENARIO(poll_pipe), SCENARIO(tcp_peers), SCENARIO(file_lock),
-          SCENARIO(stop_self))
+          SCENARIO(stop_self), SCENARIO(select_pipes), SCENARIO(select_timer),
+          SCENARIO(epoll_child), SCENARIO(epoll_many), SCENARIO(semaphore_set),
+          SCENARIO(semaphore_set_for_a_while))
