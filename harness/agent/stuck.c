@@ -170,15 +170,21 @@ static bool anything_runs(void)
 bool stuck_for_certain(StuckWatch *watch, const WireJob *job)
 {
     const StuckWatch before = *watch;
+    const bool is_calm = !anything_runs();
     TaskList list = {0};
 
     *watch = (StuckWatch){0};
-    if ((job->flags & WIRE_JOB_TERMINAL) || anything_runs() || stuck_has_pending_timer())
+    /* A kernel worker that wakes on the same tick as we do need not start the count again. */
+    if ((job->flags & WIRE_JOB_TERMINAL) || !(is_calm || before.was_calm) ||
+        stuck_has_pending_timer())
         return false;
     streams_drain(); /* a thread may be waiting for room in our pipe */
     tasks_list(&list);
-    if (looks_stuck(&list, job, &watch->switches))
+    if (looks_stuck(&list, job, &watch->switches)) {
         watch->looks = before.switches == watch->switches ? before.looks + 1 : 1;
+        watch->was_calm = is_calm;
+    }
     tasks_clear(&list);
-    return watch->looks >= (job->flags & WIRE_JOB_SIGNALS ? LOOKS_IF_SIGNALS_MAY_COME : LOOKS);
+    return is_calm &&
+           watch->looks >= (job->flags & WIRE_JOB_SIGNALS ? LOOKS_IF_SIGNALS_MAY_COME : LOOKS);
 }

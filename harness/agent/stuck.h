@@ -7,6 +7,7 @@
 typedef struct {
     unsigned looks; /* in a row at which it seemed stuck, with no thread having run in between */
     uint64_t switches;
+    bool was_calm; /* at the last of them, not even the kernel had work */
 } StuckWatch;
 
 /* Call it once a tick. */

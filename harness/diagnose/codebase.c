@@ -152,6 +152,7 @@ static bool is_system_source(const char *path)
 {
     return g_regex_match_simple(
         "^/usr/([^/]+/)?include/|^/usr/lib/(gcc|llvm|go)|^/rustc/|"
+        "^/(usr/local|opt/hostedtoolcache)/go/|/golang\\.org/toolchain@|"
         "/sysdeps/|/libgcc/|/libstdc\\+\\+-v3/|/src/runtime/[a-z0-9_]+\\.(go|s)$",
         path, 0, 0);
 }
