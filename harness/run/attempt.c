@@ -113,7 +113,8 @@ static void keep_file(const char *directory, const char *name, const char *conte
 Json *attempt_not_built(const Attempt *attempt, const char *log)
 {
     g_autoptr(GRegex) complaint =
-        g_regex_new("^.*(error|undefined reference)\\b.*$",
+        g_regex_new("^(\\S*\\bld: )?(\\S*/(?=\\w+\\.o:))?\\K"
+                    ".*(\\berror( at | in |:)|undefined reference|multiple definition).*$",
                     G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *line = g_regex_match(complaint, log, 0, &match) ? g_match_info_fetch(match, 0)

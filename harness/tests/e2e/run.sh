@@ -108,6 +108,15 @@ test_rebuilds_what_changed() {
 	expect_in "$OUT" 'my word.h:2:.*error'
 }
 
+test_build_failures_are_told_by_their_first_error() {
+	mkdir error-paths
+	printf '#warning an error here\nint main(void) { return missing; }\n' >error-paths/undeclared.c
+	echo 'int helper;' >mainless.c
+	run_cases 1 -t ppc32 error-paths mainless.c
+	expect_results undeclared 'summary | test("undeclared.c:2:.*missing")'
+	expect_results mainless 'summary | test("^It does not build: \\w+\\.o:.*undefined reference to .main")'
+}
+
 test_suite_keys() {
 	mkdir data
 	echo payload >data/input
