@@ -37,6 +37,17 @@ unsigned machine_memory(const Machine *machine)
     return (wanted + qemu->memory_step - 1) / qemu->memory_step * qemu->memory_step;
 }
 
+/* QEMU keeps the code of programs that have ended until the cache is full, and then empties it. A
+ * sealed guest must not come to that, since when it does depends on the host's processor. */
+unsigned machine_code_cache(const Machine *machine)
+{
+    const unsigned boot_and_a_large_program = 64, qemus_default = 1024;
+
+    return machine->is_sealed
+               ? qemus_default
+               : CLAMP(machine_memory(machine) / 4, boot_and_a_large_program, qemus_default);
+}
+
 char *machine_kernel_arguments(const Machine *machine)
 {
     if (machine->kernel_arguments)

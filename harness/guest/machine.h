@@ -36,6 +36,9 @@ const char *machine_cpu(const Machine *machine);
 unsigned machine_cpus(const Machine *machine);
 unsigned machine_memory(const Machine *machine);
 
+/* The megabytes of translated code that QEMU may keep. */
+unsigned machine_code_cache(const Machine *machine);
+
 char *machine_kernel_arguments(const Machine *machine);
 
 /* The value of QEMU's -icount option for the counted clock. */

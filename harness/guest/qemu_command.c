@@ -59,12 +59,12 @@ GStrv qemu_command(const Machine *machine, const char *program, const char *seal
     if (machine->is_sealed)
         g_strv_builder_add_many(builder, "/usr/bin/env", still_clock_setting(), NULL);
     g_strv_builder_add_many(
-        builder, program, "-machine", qemu->machine, "-accel", "tcg", "-nodefaults",
-        "-no-user-config", "-display", "none", "-vga", "none", "-nic", "none", "-no-reboot",
-        "-action", "panic=pause", "-sandbox",
+        builder, program, "-machine", qemu->machine, "-nodefaults", "-no-user-config", "-display",
+        "none", "-vga", "none", "-nic", "none", "-no-reboot", "-action", "panic=pause", "-sandbox",
         "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny", "-kernel",
         machine->image->kernel, "-initrd", machine->image->initramfs, "-append", kernel_arguments,
         NULL);
+    add_option(builder, "-accel", "tcg,tb-size=%u", machine_code_cache(machine));
     if (machine_cpu(machine))
         add_option(builder, "-cpu", "%s", machine_cpu(machine));
     add_option(builder, "-smp", "%u", machine_cpus(machine));

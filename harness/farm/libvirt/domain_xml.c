@@ -82,8 +82,11 @@ DomainXml domain_xml_make(const Machine *machine)
            "<on_reboot>destroy</on_reboot><on_crash>preserve</on_crash>",
            machine->target->name, machine->target->name, g_get_host_name(), machine_memory(machine),
            machine_cpus(machine));
+    append(rest, "<features><tcg><tb-cache unit='MiB'>%u</tb-cache></tcg>",
+           machine_code_cache(machine));
     if (strcmp(architecture, "i686") == 0 || strcmp(architecture, "x86_64") == 0)
-        append(rest, "<features><acpi/></features>"); /* QEMU's default, but not libvirt's */
+        append(rest, "<acpi/>"); /* QEMU's default, but not libvirt's */
+    append(rest, "</features>");
     append_devices(rest, &machine->target->qemu);
     append_arguments(rest, machine);
     return (DomainXml){
