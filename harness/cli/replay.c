@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "base/temporary.h"
 #include "base/text.h"
 #include "cli/conclude.h"
 #include "replay/replay.h"
@@ -7,8 +8,9 @@
 #include "report/report.h"
 #include "results/load.h"
 
-static void say_outcome(const Json *facts, FILE *stream)
+static void say_outcome(const Json *result, FILE *stream)
 {
+    const Json *facts = json_get(result, "replay");
     const Json *differences = json_get(facts, "differences");
     const bool is_exact = json_get_bool(facts, "exact");
     g_autoptr(GPtrArray) phrases = g_ptr_array_new_with_free_func(g_free);
@@ -26,7 +28,9 @@ static void say_outcome(const Json *facts, FILE *stream)
         evidence_line(text, 0, "The bundle was recorded with QEMU %s, and this is QEMU %s.",
                       json_get_text_or_empty(facts, "recorded_qemu"),
                       json_get_text_or_empty(facts, "qemu"));
-    if (phrases->len > 0)
+    if (phrases->len > 0 && json_has_text(result, "verdict", "error"))
+        evidence_line(text, 0, "The replay did not finish, so it says nothing about the record.");
+    else if (phrases->len > 0)
         evidence_line(text, 0, "The outcome does not match the record: %s.", list);
     else
         evidence_line(text, 0, "The outcome matched the record%s.",
@@ -58,7 +62,11 @@ static int replay_main(char **arguments, GError **error)
         return fail(error, ERROR_USAGE, "replay needs a bundle, as 'archrig hunt' writes");
     g_autofree char *rerun =
         text_shell_command((const char *const[]){"archrig", "replay", parsed.operands[0], NULL});
-    g_autoptr(Bundle) bundle = bundle_open(parsed.operands[0], error);
+    g_autoptr(Temporary) unpacked = temporary_new(g_get_tmp_dir(), "archrig-replay-XXXXXX");
+
+    if (!unpacked)
+        return fail_errno(error, ERROR_HARNESS, "unpack the bundle in %s", g_get_tmp_dir());
+    g_autoptr(Bundle) bundle = bundle_open(parsed.operands[0], unpacked->path, error);
     g_autoptr(ResultsStore) store = bundle ? keep_open(&bundle->cell, directory, error) : NULL;
     g_autoptr(Json) results = store && replay(bundle, rerun, store, error)
                                   ? conclude_report(store, format, true, error)
@@ -66,8 +74,7 @@ static int replay_main(char **arguments, GError **error)
 
     if (!results)
         return EXIT_ERRORS;
-    say_outcome(json_get(json_at(json_get(results, "results"), 0), "replay"),
-                format == REPORT_TEXT ? stdout : stderr);
+    say_outcome(json_at(json_get(results, "results"), 0), format == REPORT_TEXT ? stdout : stderr);
     if (wants_gdb)
         conclude_in_gdb(store, results);
     return results_exit_status(results);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "base/temporary.h"
 #include "image/archive.h"
 #include "image/recipe.h"
 
@@ -102,14 +103,11 @@ bool image_export(const GPtrArray *targets, const char *file, GError **error)
 {
     g_autofree char *absolute = files_resolve(file);
     g_autofree char *parent = g_path_get_dirname(absolute);
-    g_autofree char *stage = g_build_filename(parent, ".archrig-export-XXXXXX", NULL);
 
     if (g_file_test(file, G_FILE_TEST_EXISTS) && !g_file_test(file, G_FILE_TEST_IS_REGULAR))
         return fail(error, ERROR_USAGE, "%s is not a regular file", file);
-    if (!g_mkdtemp(stage))
-        return fail_errno(error, ERROR_USAGE, "write %s", file);
-    const bool is_written = export_through(stage, targets, absolute, error);
+    g_autoptr(Temporary) stage = temporary_new(parent, ".archrig-export-XXXXXX");
 
-    files_remove_tree(stage);
-    return is_written;
+    return stage ? export_through(stage->path, targets, absolute, error)
+                 : fail_errno(error, ERROR_USAGE, "write %s", file);
 }

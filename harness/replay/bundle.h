@@ -35,9 +35,8 @@ typedef struct {
     Specimen *specimen;
 } Bundle;
 
-Bundle *bundle_open(const char *path, GError **error);
-
-/* Removes what was unpacked. */
+/* Unpacks it into `directory`, which is empty and has no link in its path. */
+Bundle *bundle_open(const char *path, const char *directory, GError **error);
 void bundle_free(Bundle *bundle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
 

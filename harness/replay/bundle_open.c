@@ -123,15 +123,12 @@ static bool read_manifest(Bundle *bundle, GError **error)
            fail(error, ERROR_USAGE, "it is damaged: its " BUNDLE_MANIFEST " is not a JSON object");
 }
 
-Bundle *bundle_open(const char *path, GError **error)
+Bundle *bundle_open(const char *path, const char *directory, GError **error)
 {
     g_autoptr(Bundle) bundle = g_new0(Bundle, 1);
-    g_autofree char *made = g_dir_make_tmp("archrig-replay-XXXXXX", error);
 
     bundle->image = g_new0(Image, 1);
-    if (!made)
-        return NULL;
-    bundle->directory = files_resolve(made);
+    bundle->directory = g_strdup(directory);
     if (tarball_unpack(path, bundle->directory, BUNDLE_MAX_BYTES, BUNDLE_MAX_FILES, error) &&
         read_manifest(bundle, error) && bundle_read_settings(bundle, error) &&
         read_files(bundle, error))
@@ -142,8 +139,6 @@ Bundle *bundle_open(const char *path, GError **error)
 
 void bundle_free(Bundle *bundle)
 {
-    if (bundle->directory)
-        files_remove_tree(bundle->directory);
     g_clear_pointer(&bundle->specimen, specimen_free);
     g_clear_pointer(&bundle->image, image_free);
     case_free(bundle->test);

@@ -134,7 +134,11 @@ static bool check_manifest(const uint8_t *data, size_t size)
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         append_member(archive, members[i], member_content, sizeof member_content);
     g_autofree char *path = store_archive(archive, &file);
-    g_autoptr(Bundle) bundle = bundle_open(path, &error);
+    g_autofree char *made = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *directory = files_resolve(made);
+    g_autoptr(Bundle) bundle = bundle_open(path, directory, &error);
+
+    g_assert_true(files_remove_tree(directory));
 
     if (!bundle) {
         g_assert_error(error, ARCHRIG_ERROR, ERROR_USAGE);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Seeded trials. Each kills or freezes one of its own processes during `run` or `exec`.
+# Seeded trials. Each kills or freezes one of its own processes during one command.
 
 TRIAL_CASES=(passes fails_status spins fails_point blocks)
 TRIAL_VERDICTS='{"passes": "pass", "fails_status": "fail", "fails_point": "fail",
@@ -83,6 +83,18 @@ check_run() {
 	fi
 }
 
+# expect_stopped STATUS TROUBLE_STATUS: by our signal, or with word of the fault that we caused.
+expect_stopped() {
+	if [[ -e ended ]]; then
+		(($1 == 128 + $(kill -l "$(<ended)"))) || fail "exit status $1"
+	else
+		expect_equal "$1" "$2"
+		cat out err >said
+		expect_not_in said 'Found nothing|match'
+		expect_in said '^(archrig:| ) .*(QEMU (ended|stopped answering)|agent never spoke|keeper .* did not start)'
+	fi
+}
+
 # check_exec STATUS CASE
 check_exec() {
 	local right=0 last=1..2
@@ -93,24 +105,49 @@ check_exec() {
 	if (($1 == right)); then
 		expect_equal "$(head -n 1 out) $(tail -n 1 out) $(grep -c begun out)" "ok 1 - begun $last 1"
 		expect_not_in err 'answered nothing'
-	elif [[ -e ended ]]; then
-		(($1 == 128 + $(kill -l "$(<ended)"))) || fail "exit status $1"
 	else
-		expect_equal "$1" 125
-		expect_in err '^archrig: .*(QEMU (ended|stopped answering)|agent never spoke|keeper .* did not start)'
+		expect_stopped "$1" 125
 	fi
 }
 
-# trial SEED: 24 seeds in a row try each victim, blow and command.
+check_replay() {
+	if (($1 == 1)); then
+		expect_verdicts results/results.json
+		expect_in out '^The outcome matched the record, with the same output and stacks'
+	else
+		expect_stopped "$1" 3
+	fi
+}
+
+# check_hunt STATUS CASE: a bundle is whole or absent.
+check_hunt() {
+	local right=1
+	[[ $2 != passes ]] || right=0
+	if (($1 == right)); then
+		expect_verdicts results/results.json
+		((right == 0)) || [[ -e found.tar.gz ]]
+	else
+		expect_stopped "$1" 3
+	fi
+	if [[ -e found.tar.gz ]]; then
+		expect_status 1 archrig replay --results replayed found.tar.gz
+		expect_in "$OUT" '^The outcome matched the record'
+	fi
+}
+
+# trial SEED: 48 seeds in a row try each victim, blow and command.
 trial() {
-	local victims=(qemu archrig-keeper archrig) blows=(KILL pause freeze TERM) commands=(run exec) targets
+	local victims=(qemu archrig-keeper archrig) blows=(KILL pause freeze TERM) commands=(run exec hunt replay) targets
 	read -ra targets <<<"${TEST_TARGETS:-ppc32}"
 	SEED=$1
-	local victim=${victims[SEED % 3]} blow=${blows[SEED / 3 % 4]} command=${commands[SEED / 12 % 2]}
+	local victim=${victims[SEED % 3]} blow=${blows[SEED / 3 % 4]} command=${commands[SEED / 12 % 4]}
 	local target=${targets[$(draw target ${#targets[@]})]} name=${TRIAL_CASES[$(draw case ${#TRIAL_CASES[@]})]}
 	local program=$SCRATCH/work/$target/verdicts status=0 limit=3 sign=out
+	local hunt=(hunt -j1 -t "$target" --tries 3 --bundle found.tar.gz "${program%/*}")
+	[[ $command-$name != replay-passes ]] || name=fails_point # only a failure has a bundle
 	mkdir -m 700 "$SEED" "$SEED"/{runtime,tmp,work}
 	export XDG_RUNTIME_DIR=$PWD/$SEED/runtime TMPDIR=$PWD/$SEED/tmp ARCHRIG_LINGER=2
+	SCRATCH=$PWD/$SEED
 	cd "$SEED/work" || return
 	trap 'kill -KILL "${ARCHRIG-}" 2>/dev/null || true; archrig guests stop' EXIT
 	echo "$blow $victim during $command of $name on $target"
@@ -118,13 +155,25 @@ trial() {
 	local arguments=(exec "$program" passes)
 	[[ $command == exec ]] || arguments=(run -j1 --results warming "${program%/*}" passes)
 	(($(draw warm 2))) || archrig "${arguments[@]}" >/dev/null
-	if [[ $command == run ]]; then
+	case $command in
+	run)
 		sign=results/$target/$name/stdout
 		archrig run -j1 --results results "${program%/*}" >out 2>err &
-	else
+		;;
+	exec)
 		[[ $name != spins ]] || limit=1.5
 		archrig exec --timeout "$limit" "$program" "$name" >out 2>err &
-	fi
+		;;
+	hunt)
+		sign=results/plan.json
+		archrig "${hunt[@]}" --results results "$name" >out 2>err &
+		;;
+	replay)
+		sign=results/plan.json
+		expect_status 1 archrig "${hunt[@]}" --results hunted "$name"
+		archrig replay --results results found.tar.gz >out 2>err &
+		;;
+	esac
 	ARCHRIG=$!
 
 	# A third strike at the start or during the boot, and the rest once the case is running.
@@ -133,6 +182,7 @@ trial() {
 	else
 		until [[ -s $sign ]] || has_ended; do sleep 0.02; done
 		sleep_ms $(($(draw delay 20) ** 2))
+		[[ $sign != */plan.json ]] || sleep_ms "$(draw boot 3000)" # that is written before the boot
 	fi
 	[[ $victim != archrig || $blow == pause || $blow == freeze ]] || echo "$blow" >ended
 	strike "$victim" "$blow"
