@@ -59,7 +59,7 @@ test_killed_archrig_ends_its_build() {
 
 # A few of those that `make soak` makes.
 test_seeded_trials() {
-	run_trials 2 3 12 16 23 45 86
+	run_trials trial 2 3 12 16 23 45 86
 }
 
 # Frozen for longer than the case's limit, and than a guest may be silent.

@@ -201,21 +201,28 @@ trial() {
 	echo "$command $status" >passed
 }
 
-# run_trials SEED...: several at once, since much of a trial is waiting.
+# write_trial_suite TARGET: in a directory of that name.
+write_trial_suite() {
+	local name
+	mkdir "$1"
+	cross_cc "$1" -o "$1/verdicts" "$ROOT/harness/tests/e2e/soak/verdicts.c"
+	for name in "${TRIAL_CASES[@]}"; do
+		echo "  $name: {args: $name, timeout: $([[ $name == spins ]] && echo 1.5 || echo 3)}"
+	done | cat <(printf 'defaults: {program: verdicts}\ncases:\n') - >"$1/archrig.yml"
+}
+
+# run_trials FUNCTION SEED...: several at once, since much of a trial is waiting.
 run_trials() {
-	local target name seed failures=0
+	local function=$1 target seed failures=0
+	shift
 	for target in ${TEST_TARGETS:-ppc32}; do
-		mkdir "$target"
-		cross_cc "$target" -o "$target/verdicts" "$ROOT/harness/tests/e2e/soak/verdicts.c"
-		for name in "${TRIAL_CASES[@]}"; do
-			echo "  $name: {args: $name, timeout: $([[ $name == spins ]] && echo 1.5 || echo 3)}"
-		done | cat <(printf 'defaults: {program: verdicts}\ncases:\n') - >"$target/archrig.yml"
+		write_trial_suite "$target"
 	done
 	for seed; do
 		while (($(jobs -pr | wc -l) >= 4 * $(nproc))); do
 			wait -n || true
 		done
-		trial "$seed" >"$seed.log" 2>&1 &
+		"$function" "$seed" >"$seed.log" 2>&1 &
 	done
 	wait
 	for seed; do
@@ -230,5 +237,5 @@ run_trials() {
 
 test_trials() {
 	# shellcheck disable=SC2086 # a list of numbers
-	run_trials ${SOAK_SEEDS:-$(seq 200)}
+	run_trials trial ${SOAK_SEEDS:-$(seq 200)}
 }
