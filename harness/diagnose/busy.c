@@ -2,7 +2,10 @@
 #include "diagnose/finding.h"
 
 enum {
-    BUSY_PERCENT = 20
+    BUSY_PERCENT = 20,
+    ASKED_SAMPLES = 8,
+    WAIT_DEPTH = 2, /* on i386 a system call goes through the vDSO */
+    TIGHT_LOOP_BYTES = 64
 };
 
 bool spin_is_busy(const SceneThread *thread)
@@ -12,13 +15,45 @@ bool spin_is_busy(const SceneThread *thread)
     return rounds > 0 && thread->captured->samples->len * 100 >= rounds * BUSY_PERCENT;
 }
 
-/* Threads that wait for the real culprit by spinning are as busy as it is, so the user's code
- * counts for more than a library's. */
-static guint weight_of(SceneThread *thread)
+/* A stripped C library's spin lock may have no name, and then shows by never leaving its place. */
+static bool is_sample_in_wait(const SceneThread *thread, const Sample *sample)
+{
+    static const char *const names[] = {"sched_yield", "thrd_yield", "spin_lock", "_trylock"};
+    const Space *space = thread->process->space;
+    g_autoptr(GArray) stack = scene_unwind_sample(thread->process, sample);
+
+    if (!stack || thread->stack->len == 0)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (unwind_is_inside(space, stack, WAIT_DEPTH, names[i]))
+            return true;
+    const uint64_t pc = g_array_index(stack, Activation, 0).pc;
+    const uint64_t last_pc = g_array_index(thread->stack, Activation, 0).pc;
+    const Mapping *mapping = space_mapping(space, pc);
+
+    return mapping && mapping->module && !space_function(space, pc).name &&
+           scene_blame(thread).address != last_pc &&
+           MAX(pc, last_pc) - MIN(pc, last_pc) < TIGHT_LOOP_BYTES;
+}
+
+static bool waits_busily(const SceneThread *thread)
 {
     const GArray *samples = thread->captured->samples;
+    const guint asked = MIN(samples->len, ASKED_SAMPLES);
+    guint in_wait = 0;
 
-    return samples->len * (thread->stack->len > 0 && scene_blame(thread).is_users ? 2 : 1);
+    for (guint i = 0; i < asked; i++)
+        in_wait += is_sample_in_wait(thread, &g_array_index(samples, Sample, i));
+    return in_wait * 2 > asked;
+}
+
+/* Threads that wait for the real culprit by spinning are as busy as it is. So one that yields or
+ * retries a lock counts least, and the user's code counts for more than a library's. */
+static guint weight_of(SceneThread *thread)
+{
+    const bool is_users = thread->stack->len > 0 && scene_blame(thread).is_users;
+
+    return thread->captured->samples->len * (is_users ? 2 : 1) * (waits_busily(thread) ? 1 : 4);
 }
 
 /* Threads that have ended since count too: a loop may do nothing but start processes. */

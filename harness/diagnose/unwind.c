@@ -2,6 +2,8 @@
 
 #include "diagnose/cfi.h"
 
+#include <string.h>
+
 /* A leaf may have no frame, and on PowerPC neither has the function that calls the vDSO. */
 enum {
     MAX_FRAMELESS = 2,
@@ -68,4 +70,16 @@ GArray *unwind(const Space *space, const Registers *innermost, unsigned most)
         is_interrupted = activation.is_signal_return;
     }
     return stack;
+}
+
+bool unwind_is_inside(const Space *space, const GArray *stack, guint depth, const char *part)
+{
+    for (guint i = 0; i < MIN(stack->len, depth); i++) {
+        const Activation *activation = &g_array_index(stack, Activation, i);
+        const char *name = space_function(space, activation_address(space, activation)).name;
+
+        if (name && strstr(name, part))
+            return true;
+    }
+    return false;
 }

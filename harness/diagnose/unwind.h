@@ -14,6 +14,9 @@ typedef struct {
 /* Of Activation, innermost first. Ends on any memory, however damaged. */
 GArray *unwind(const Space *space, const Registers *innermost, unsigned most);
 
+/* Whether one of the `depth` innermost functions has `part` in its name. */
+bool unwind_is_inside(const Space *space, const GArray *stack, guint depth, const char *part);
+
 /* An address within the instruction that the activation is at. */
 static inline uint64_t activation_address(const Space *space, const Activation *activation)
 {

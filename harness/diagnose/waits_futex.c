@@ -2,7 +2,6 @@
 #include "diagnose/waits.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     FUTEX_COMMAND_MASK = 0x7f,
@@ -28,19 +27,9 @@ static uint32_t read_int(const SceneThread *thread, uint64_t address)
     return (uint32_t)value;
 }
 
-/* Whether one of the innermost functions has `part` in its name. */
 static bool is_inside(const SceneThread *thread, const char *part)
 {
-    const Space *space = thread->process->space;
-
-    for (guint i = 0; i < MIN(thread->stack->len, LIBRARY_DEPTH); i++) {
-        const Activation *activation = &g_array_index(thread->stack, Activation, i);
-        const char *name = space_function(space, activation_address(space, activation)).name;
-
-        if (name && strstr(name, part))
-            return true;
-    }
-    return false;
+    return unwind_is_inside(thread->process->space, thread->stack, LIBRARY_DEPTH, part);
 }
 
 static void wait_on_lock(SceneThread *thread, const SystemCall *call, const char *kind,

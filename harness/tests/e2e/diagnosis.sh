@@ -53,6 +53,8 @@ test_spins() {
 	expect_finding in_inlined_function hang spin inlined_loop
 	expect_finding among_idle_threads hang spin spin_in_worker '3 other threads idle'
 	expect_results among_idle_threads '[.diagnosis.threads[].state] == ["running", "idle", "idle", "idle"]'
+	expect_finding behind_a_yielder hang spin spin_in_worker '1 other thread busy too'
+	expect_finding behind_a_spin_lock hang spin spin_in_worker
 	expect_finding long_sleep timeout progressing long_sleep 'a limit of 5[0-9]0 s'
 	expect_results slow_and_unflushed '.verdict == "timeout" and .tests.passed > 0 and .diagnosis.progress.sufficient_limit > 10'
 }

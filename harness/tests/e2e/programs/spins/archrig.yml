@@ -9,6 +9,8 @@ cases:
   around_libc: {args: around_libc}
   around_vdso: {args: around_vdso}
   among_idle_threads: {args: among_idle_threads}
+  behind_a_yielder: {args: behind_a_yielder}
+  behind_a_spin_lock: {args: behind_a_spin_lock}
   slow_and_unflushed: {args: slow_and_unflushed, timeout: 1}
   long_sleep: {args: long_sleep}
   in_spin_lock: {args: in_spin_lock}

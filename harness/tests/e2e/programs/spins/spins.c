@@ -109,6 +109,24 @@ static void among_idle_threads(void)
     pthread_join(start_thread(spin_in_worker, NULL), NULL);
 }
 
+/* As a runtime does that waits for a thread to reach a safe point. */
+static void behind_a_yielder(void)
+{
+    start_thread(spin_in_worker, NULL);
+    while (!flag)
+        sched_yield();
+}
+
+static void behind_a_spin_lock(void)
+{
+    pthread_spinlock_t lock;
+
+    pthread_spin_init(&lock, PTHREAD_PROCESS_PRIVATE);
+    take_spin_lock(&lock);
+    start_thread(spin_in_worker, NULL);
+    take_spin_lock(&lock);
+}
+
 FRAME static void slow_and_unflushed(void)
 {
     puts("1..100000");
@@ -128,4 +146,4 @@ FRAME static void long_sleep(void)
 SCENARIOS(SCENARIO(around_helper), SCENARIO(around_inlined_helper), SCENARIO(in_inlined_function),
           SCENARIO(around_long_helper), SCENARIO(around_libc), SCENARIO(around_vdso),
           SCENARIO(in_spin_lock), SCENARIO(among_idle_threads), SCENARIO(slow_and_unflushed),
-          SCENARIO(long_sleep))
+          SCENARIO(long_sleep), SCENARIO(behind_a_yielder), SCENARIO(behind_a_spin_lock))
