@@ -6,7 +6,7 @@ cases:
   futex_wait_timeout:
     timeout: 10
     expect:
-      targets: [ppc32, i386]
+      targets: [ppc32, i386, sparcv8plus]
       verdict: hang
       reason: &narrow it gives futex_waitv a 32-bit timespec, and that call takes only the 64-bit one
   futex_wait_wouldblock:

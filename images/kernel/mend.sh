@@ -1,5 +1,5 @@
 #!/bin/bash
-# Mends the packaged kernel source in the current directory. Only SPARC needs it.
+# Mends the packaged kernel source in the current directory.
 set -euo pipefail
 
 # add_after FILE ADDRESS: puts standard input after the line that sed finds there.
@@ -11,6 +11,16 @@ add_after() {
 # there. Its neighbour never shares a word with open flags, so the two trade places.
 sed -i -E '/^#define FMODE_NONOTIFY\s/s/<< 25/<< 26/; /^#define FMODE_NONOTIFY_PERM\s/s/<< 26/<< 25/' \
 	include/linux/fs.h
+
+# Processors before POWER9 run its forms of `mffs` as the plain one, and glibc's sin() and others rely
+# on that. QEMU 7.2 calls them illegal.
+add_after arch/powerpc/kernel/traps.c '/^\t\/\* Emulate the mfspr rD, DSCR\. \*\/$/' <<'END'
+	if ((instword & 0xfc0007ff) == 0xfc00048e && !cpu_has_feature(CPU_FTR_ARCH_300)) {
+		flush_fp_to_thread(current);
+		current->thread.TS_FPR(instword >> 21 & 31) = current->thread.fp_state.fpscr;
+		return 0;
+	}
+END
 
 # QEMU 7.2 gives a 32-bit program's `cas` all 64 bits of its address. Clear the upper half and try
 # again; a register of the window loses it on its way through the stack.

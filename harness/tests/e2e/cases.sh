@@ -72,6 +72,21 @@ test_sparcv8plus_swaps_at_32_bit_addresses() {
 	run_cases 0 -t sparcv8plus swaps.c
 }
 
+# The C library sets the rounding mode with a form of `mffs` that is POWER9's.
+test_970_runs_the_math_library() {
+	cat >rounds.c <<-'EOF'
+		#include <fenv.h>
+		#include <math.h>
+		static volatile double angle = 0.5;
+		int main(void)
+		{
+		    fesetround(FE_UPWARD);
+		    return fabs(sin(angle) - 0.4794) > 1e-3 || fegetround() != FE_UPWARD;
+		}
+	EOF
+	run_cases 0 -t ppc64-970,ppc32-970 rounds.c
+}
+
 # Halted between short sleeps, QEMU's 970 soon misses a timer and never wakes.
 test_970_survives_short_sleeps() {
 	cat >naps.c <<-EOF
