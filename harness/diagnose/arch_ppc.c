@@ -9,6 +9,7 @@ enum {
     LR = 65,
     INSTRUCTION = 4,
     SCANNED_BYTES = 4096,
+    EPILOGUE_BYTES = 48 * INSTRUCTION,
     TIMER_VECTOR = 0x900
 };
 
@@ -24,9 +25,18 @@ static bool allocates_frame(uint32_t instruction)
 
 static bool frees_frame(uint32_t instruction)
 {
-    const uint32_t addi_r1_r1 = 0x38210000;
+    const uint32_t addi_r1_r1 = 0x38210000, addi_r1_r31 = 0x383f0000, mr_r1_r11 = 0x7d615b78,
+                   lwz_r1_chain = 0x80210000, ld_r1_chain = 0xe8210000;
 
-    return (instruction & 0xffff8000) == addi_r1_r1;
+    return (instruction & 0xffff8000) == addi_r1_r1 || (instruction & 0xffff8000) == addi_r1_r31 ||
+           instruction == mr_r1_r11 || instruction == lwz_r1_chain || instruction == ld_r1_chain;
+}
+
+static bool is_branch(uint32_t instruction)
+{
+    const unsigned opcode = instruction >> 26, conditional = 16, plain = 18;
+
+    return opcode == conditional || opcode == plain;
 }
 
 static bool ends_function(const Space *space, uint64_t address)
@@ -52,30 +62,54 @@ static Symbol guess_function(const Space *space, const Registers *registers)
     return (Symbol){.start = start, .size = end + INSTRUCTION - start};
 }
 
+/* Whether the straight line that ends at `pc` frees a frame. */
+static bool has_freed_frame(const Space *space, uint64_t start, uint64_t pc)
+{
+    for (uint64_t at = pc - INSTRUCTION; at >= start && pc - at < EPILOGUE_BYTES;
+         at -= INSTRUCTION) {
+        if (frees_frame(space_instruction(space, at)))
+            return true;
+        if (is_branch(space_instruction(space, at)) || ends_function(space, at))
+            break;
+    }
+    return false;
+}
+
+/* Whether the straight line from `pc` returns, and frees no frame before. */
+static bool returns_frameless(const Space *space, uint64_t pc)
+{
+    for (uint64_t at = pc; at - pc < EPILOGUE_BYTES; at += INSTRUCTION) {
+        const uint32_t ahead = space_instruction(space, at);
+
+        if (ahead == BLR || frees_frame(ahead) || is_branch(ahead))
+            return ahead == BLR;
+    }
+    return false;
+}
+
+static uint64_t link_slot(const Space *space)
+{
+    return space->arch->word_size == 8 ? 16 : 4;
+}
+
 /* While the link register points outside the function, it still holds the return address. */
 static bool step_from_leaf(const Space *space, uint64_t saved_return, Registers *registers)
 {
     const Symbol known = space_function(space, registers->pc);
     const Symbol function = known.name ? known : guess_function(space, registers);
     const uint64_t link = registers->dwarf[LR];
+    const bool is_leaving = has_freed_frame(space, function.start, registers->pc);
     bool has_frame = false, saves_link = false;
 
     if (link > function.start && link <= function.start + function.size)
-        return false;
+        return is_leaving &&
+               space_word(space, registers->dwarf[R1] + link_slot(space), &registers->pc);
     for (uint64_t at = function.start; at < registers->pc && at - function.start < SCANNED_BYTES;
          at += INSTRUCTION) {
         has_frame |= allocates_frame(space_instruction(space, at));
         saves_link |= space_instruction(space, at) == MFLR_R0;
     }
-    for (uint64_t at = registers->pc; has_frame && at - registers->pc < 16 * INSTRUCTION;
-         at += INSTRUCTION) {
-        const uint32_t ahead = space_instruction(space, at);
-        const unsigned opcode = ahead >> 26, conditional_branch = 16, branch = 18;
-
-        if (frees_frame(ahead) || opcode == conditional_branch || opcode == branch)
-            break;
-        has_frame = ahead != BLR; /* the epilogue has freed it already */
-    }
+    has_frame = has_frame && !is_leaving && !returns_frameless(space, registers->pc);
     if (has_frame && saves_link && saved_return == link)
         return false;
     registers->pc = link;
@@ -84,10 +118,9 @@ static bool step_from_leaf(const Space *space, uint64_t saved_return, Registers 
 
 static bool step(const Space *space, bool is_interrupted, Registers *registers)
 {
-    const uint64_t link_slot = space->arch->word_size == 8 ? 16 : 4;
     uint64_t outer = 0, saved_return = 0;
     const bool has_chain = space_word(space, registers->dwarf[R1], &outer) && outer != 0 &&
-                           space_word(space, outer + link_slot, &saved_return);
+                           space_word(space, outer + link_slot(space), &saved_return);
 
     if (is_interrupted && step_from_leaf(space, saved_return, registers))
         return true;

@@ -61,6 +61,8 @@ static bool seems_to_have_window(const Space *space, const Registers *registers)
     const uint32_t call = space_instruction(space, site);
     const uint64_t callee = site + (uint64_t)(int32_t)(call << 2);
 
+    if (!space_is_code(space, site)) /* only with a window is %o7 free for other uses */
+        return true;
     if (call >> 30 == 1 && pc - callee < SCANNED_BYTES && !saves_between(space, callee, pc) &&
         site - callee > pc - callee)
         return false;

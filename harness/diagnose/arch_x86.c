@@ -101,6 +101,8 @@ static bool step(const Space *space, bool is_interrupted, Registers *registers)
     if (function.name && (!has_set_frame_pointer(space, function.start, registers->pc) ||
                           (is_interrupted && next == RET)))
         return step_by_search(space, registers);
+    if (!function.name && is_interrupted && cfi_covers(space, registers->pc))
+        return step_by_search(space, registers); /* its table has missed a push or a pop */
     if (!function.name && is_interrupted && return_through(space, top, registers))
         return true;
     return step_by_frame_pointer(space, registers) || step_by_search(space, registers);

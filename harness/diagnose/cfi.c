@@ -136,6 +136,11 @@ static Dwarf_Frame *row_at(const Space *space, uint64_t address)
                                       : NULL;
 }
 
+bool cfi_covers(const Space *space, uint64_t address)
+{
+    return row_at(space, address) != NULL;
+}
+
 bool cfi_is_signal_return(const Space *space, uint64_t address)
 {
     Dwarf_Frame *row = row_at(space, address - 1);

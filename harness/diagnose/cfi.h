@@ -15,3 +15,6 @@ typedef enum {
 bool cfi_is_signal_return(const Space *space, uint64_t address);
 
 CfiResult cfi_step(const Space *space, bool is_interrupted, Registers *registers);
+
+/* Whether a table has a row for that address, be it right or wrong. */
+bool cfi_covers(const Space *space, uint64_t address);

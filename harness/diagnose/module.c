@@ -128,6 +128,28 @@ const char *module_demangle(Module *module, const char *name)
     return g_string_chunk_insert_const(module->strings, readable ? readable : plain);
 }
 
+static bool lies_in(const Module *module, uint64_t start, uint64_t address)
+{
+    GElf_Off offset = 0;
+
+    return dwfl_module_addrinfo(module->handle, address, &offset, &(GElf_Sym){0}, NULL, NULL,
+                                NULL) &&
+           address - offset == start;
+}
+
+/* A symbol with no size ends where the next begins. */
+static uint64_t measure_symbol(const Module *module, uint64_t start)
+{
+    uint64_t inside = 0, outside = SIZELESS_SYMBOL_REACH;
+
+    while (outside - inside > 1) {
+        const uint64_t middle = (inside + outside) / 2;
+
+        *(lies_in(module, start, start + middle) ? &inside : &outside) = middle;
+    }
+    return outside;
+}
+
 Symbol module_symbol(Module *module, uint64_t address)
 {
     const Symbol *known = g_hash_table_lookup(module->symbols, &address);
@@ -138,14 +160,19 @@ Symbol module_symbol(Module *module, uint64_t address)
     GElf_Sym entry = {0};
     const char *name =
         dwfl_module_addrinfo(module->handle, address, &offset, &entry, NULL, NULL, NULL);
-    const uint64_t size = entry.st_size ? entry.st_size : SIZELESS_SYMBOL_REACH;
     const bool is_label =
         entry.st_size == 0 && GELF_ST_TYPE(entry.st_info) != STT_FUNC && (!name || name[0] == '_');
     Symbol symbol = {0};
 
     /* Assemblers give hand-written functions no size, and linkers their labels such as _end. */
-    if (name && *name && offset < size && !is_label)
-        symbol = (Symbol){module_demangle(module, name), address - offset, size};
+    if (name && *name && !is_label && (entry.st_size || offset < SIZELESS_SYMBOL_REACH)) {
+        const uint64_t size = entry.st_size ? entry.st_size
+                              : offset      ? module_symbol(module, address - offset).size
+                                            : measure_symbol(module, address);
+
+        if (offset < size)
+            symbol = (Symbol){module_demangle(module, name), address - offset, size};
+    }
     module_table_add(module->symbols, address, g_memdup2(&symbol, sizeof symbol));
     return symbol;
 }

@@ -25,7 +25,8 @@ static uint64_t digest_saved_state(const Arch *arch, const Registers *registers)
 static CfiResult step(const Space *space, bool is_interrupted, Registers *registers, bool *is_exact)
 {
     const Arch *arch = space->arch;
-    Registers guessed = *registers;
+    const Registers callee = *registers;
+    Registers guessed = callee;
 
     if (arch->step_signal && arch->step_signal(space, &guessed)) {
         *registers = guessed;
@@ -34,9 +35,14 @@ static CfiResult step(const Space *space, bool is_interrupted, Registers *regist
     if (is_interrupted && arch->has_left_frame && arch->has_left_frame(space, registers->pc))
         return arch->step(space, true, registers) ? CFI_STEPPED : CFI_END_OF_STACK;
     const CfiResult result = cfi_step(space, is_interrupted, registers);
+    /* The tables of hand-written code, such as glibc's memcpy, are often right only at its calls.
+     */
+    const bool has_strayed =
+        result == CFI_STEPPED && is_interrupted && !space_is_code(space, registers->pc - 1);
 
-    if (result != CFI_UNKNOWN)
+    if (result != CFI_UNKNOWN && !has_strayed)
         return result;
+    *registers = callee;
     *is_exact = false;
     return arch->step(space, is_interrupted, registers) ? CFI_STEPPED : CFI_END_OF_STACK;
 }

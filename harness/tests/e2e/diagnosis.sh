@@ -65,13 +65,14 @@ test_crashes() {
 	expect_finding null_store crash signal store 'unmapped memory at 0x0'
 	expect_results null_store '.signal == "SIGSEGV" and .tests.passed == 1
 		and (.diagnosis.crash | .address == "0x0" and .instruction != null and (.registers | length > 8))'
+	expect_finding null_move crash signal null_move
 	expect_finding null_call crash signal null_call
 	# Big-endian ppc64 calls through a descriptor, and faults on reading that.
 	expect_results null_call 'if .target | IN("ppc64", "ppc64-970") then summary | test("unmapped memory at 0x")
 		else summary | test("a jump to address 0x0") end'
 	expect_finding wide_overflow crash signal descend_widely 'a stack overflow'
 	expect_results wide_overflow '.diagnosis.threads[0] | calls(["wide_overflow", "main"])'
-for name in overflow overflow_in_thread; do
+	for name in overflow overflow_in_thread; do
 		expect_finding "$name" crash signal descend 'a stack overflow'
 		expect_results "$name" '.diagnosis.threads[0] | any(functions[]; . == "overflow")'
 	done

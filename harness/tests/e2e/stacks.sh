@@ -43,6 +43,29 @@ test_shapes() {
 	expect_results stripped '.diagnosis.culprit | test("^stripped\\+0x[0-9a-f]+$")'
 }
 
+# Its symbol must not be taken to reach over its caller.
+test_function_without_a_size() {
+	cat >sizeless.c <<'EOT'
+void poke(void);
+__asm__(".text; .type poke, @function; poke: li 3, 0; stw 3, 0(3); blr");
+__attribute__((noipa)) int caller(void) { poke(); return 1; }
+int main(void) { return caller() + 1; }
+EOT
+	run_cases 1 -t ppc32 sizeless.c
+	expect_stack sizeless poke caller main
+}
+
+# One sample in a hundred that lost a caller would be enough to move the blame for a spin.
+test_every_instruction_without_tables() {
+	local target
+	for target in ppc32 ppc64 sparcv9; do
+		expect_status 0 archrig profile -t "$target" --interval 20000 --folded folded \
+			--cflags '-g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer' "$PROGRAMS/frames.c"
+		(($(awk '/callee_/ { samples += $NF } END { print samples }' folded) > 500))
+		expect_equal "$(grep callee_ folded | grep -v ';main;work;callee_')" ''
+	done
+}
+
 test_cxx_names() {
 	run_cases 1 -t ppc32,x86_64 "$PROGRAMS/stacks" names
 	expect_results '.diagnosis.culprit == "store::Queue<int>::take"'

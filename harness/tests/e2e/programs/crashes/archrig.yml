@@ -2,6 +2,7 @@ defaults:
   source: crashes.c
 cases:
   null_store: {args: null_store}
+  null_move: {args: null_move}
   null_call: {args: null_call}
   overflow: {args: overflow}
   overflow_in_thread: {args: overflow_in_thread}

@@ -27,6 +27,16 @@ FRAME static void null_call(void)
     STAY();
 }
 
+/* On i386 the unwind tables of this part of memmove() are wrong. */
+FRAME static void null_move(void)
+{
+    static const char row[64];
+    const volatile size_t length = 40;
+
+    memmove(nowhere, row, length);
+    STAY();
+}
+
 FRAME static unsigned descend(unsigned depth)
 {
     const unsigned below = nowhere ? 0 : descend(depth + 1);
@@ -116,6 +126,7 @@ static void coreless(void)
     raise(SIGUSR1);
 }
 
-SCENARIOS(SCENARIO(null_store), SCENARIO(null_call), SCENARIO(overflow), SCENARIO(wide_overflow),
-          SCENARIO(overflow_in_thread), SCENARIO(trap), SCENARIO(child_fails_case),
-          SCENARIO(death_tests), SCENARIO(through_handler), SCENARIO(coreless))
+SCENARIOS(SCENARIO(null_store), SCENARIO(null_call), SCENARIO(null_move), SCENARIO(overflow),
+          SCENARIO(wide_overflow), SCENARIO(overflow_in_thread), SCENARIO(trap),
+          SCENARIO(child_fails_case), SCENARIO(death_tests), SCENARIO(through_handler),
+          SCENARIO(coreless))
