@@ -62,8 +62,8 @@ static uint64_t describe_processes(const TaskList *list, bool with_memory)
     return sent;
 }
 
-/* With the same fact taken afterwards, it tells how much the job really ran while it was sampled.
- */
+/* With the same fact taken afterwards, it tells how much the job really ran while it
+ * was sampled. */
 static void note_times(TaskList *list)
 {
     tasks_list(list);

@@ -184,8 +184,8 @@ static Mapping parse_mapping(char *line)
     return mapping;
 }
 
-/* The vDSO names frames, and the data of program and libraries shows how full stdout's buffer is.
- */
+/* The vDSO names frames, and the data of program and libraries shows how full stdout's
+ * buffer is. */
 static bool is_worth_a_peek(const Mapping *mapping)
 {
     return strcmp(mapping->name, "[vdso]") == 0 ||

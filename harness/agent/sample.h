@@ -5,8 +5,8 @@
 #include "agent/tasks.h"
 
 /* Sends a thread's registers and the top of its stack, and lets it go on. If it cannot be
- * stopped, say because the job traces it, the sample is empty and shows only that it was running.
- */
+ * stopped, say because the job traces it, the sample is empty and shows only that it
+ * was running. */
 void sample_thread(Task task, uint32_t round);
 
 /* Samples whichever threads run, again and again. Returns the number of rounds. */

@@ -32,8 +32,8 @@ typedef struct {
 void parsed_clear(Parsed *parsed);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parsed, parsed_clear)
 
-/* With `stop_at_operand`, all from the first operand on is left as it is. --help prints and exits.
- */
+/* With `stop_at_operand`, all from the first operand on is left as it is. --help prints
+ * and exits. */
 bool options_parse(const CliCommand *command, const Option *options, char **arguments,
                    bool stop_at_operand, Parsed *parsed, GError **error);
 

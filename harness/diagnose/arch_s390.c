@@ -111,8 +111,8 @@ static uint64_t frame_size(const Space *space, bool is_interrupted, uint64_t pc)
     return 0;
 }
 
-/* The caller's frame is known by holding its own address in the slot for %r15, after that for %r14.
- */
+/* The caller's frame is known by holding its own address in the slot for %r15, after that
+ * for %r14. */
 static bool read_return(const Space *space, uint64_t frame, uint64_t slot, uint64_t *pc)
 {
     uint64_t saved;

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* An 8 MB stack of the smallest frames, and all threads together twice that. Then enough to blame.
- */
+/* An 8 MB stack of the smallest frames, and all threads together twice that. Then enough
+ * to blame. */
 enum {
     MAX_DEPTH = 600 * 1000,
     MAX_TOTAL_DEPTH = 2 * MAX_DEPTH,

@@ -35,8 +35,8 @@ static CfiResult step(const Space *space, bool is_interrupted, Registers *regist
     if (is_interrupted && arch->has_left_frame && arch->has_left_frame(space, registers->pc))
         return arch->step(space, true, registers) ? CFI_STEPPED : CFI_END_OF_STACK;
     const CfiResult result = cfi_step(space, is_interrupted, registers);
-    /* The tables of hand-written code, such as glibc's memcpy, are often right only at its calls.
-     */
+    /* The tables of hand-written code, such as glibc's memcpy, are often right only at
+     * its calls. */
     const bool has_strayed =
         result == CFI_STEPPED && is_interrupted && !space_is_code(space, registers->pc - 1);
 

@@ -91,8 +91,8 @@ static Job *make_job(const ExecRequest *request, const Program *program, const I
     g_autofree char *second_choice = g_strconcat("/usr", target->toolchain.guest_libraries, NULL);
     const char *system_libraries = linker_system_directory(linker);
 
-    if (system_libraries) /* for the programs that it starts, and what it opens by a computed name
-                           */
+    /* For the programs that it starts, and what it opens by a computed name. */
+    if (system_libraries)
         view_add_elsewhere(view, system_libraries, second_choice);
     Machine machine = {.target = target,
                        .image = image,

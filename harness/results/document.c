@@ -46,8 +46,8 @@ static void release_text(Json *value, void *text)
     g_free(text);
 }
 
-/* As objects, evidence takes ten times the memory of its text, and few reports look at all of it.
- */
+/* As objects, evidence takes ten times the memory of its text, and few reports look at all
+ * of it. */
 static void pack_evidence(const Json *attempt)
 {
     static const char *const bulky[] = {"threads", "spin", "cycle", "crash"};

@@ -6,8 +6,8 @@
 typedef GHashTable Timings;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timings, g_hash_table_unref)
 
-/* From these results, if any, and over them from results/latest. What cannot be read is left out.
- */
+/* From these results, if any, and over them from results/latest. What cannot be read is
+ * left out. */
 Timings *timings_load(const char *const *paths);
 
 /* Seconds, above zero. `timings` may be NULL. */

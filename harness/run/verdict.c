@@ -158,8 +158,8 @@ Verdict verdict_judge(const Evidence *evidence, char **reason)
     const TapSummary *tap = tap_that_counts(evidence);
 
     *reason = NULL;
-    /* GLib's tests abort after they bail out, and others linger. The bail-out is what they meant.
-     */
+    /* GLib's tests abort after they bail out, and others linger. The bail-out is what
+     * they meant. */
     const Verdict verdict = tap && tap->problem && evidence->has_bailed_out &&
                                     !evidence->rules->is_inverted && end != JOB_KERNEL_PANICKED &&
                                     end != JOB_KERNEL_WEDGED

@@ -103,8 +103,8 @@ static void require_file(Case *test, const char *file)
         case_refuse(test, "its REQUIRED_FILES names %s, which does not exist", file);
 }
 
-/* These concern scheduling, which a guest for each test makes moot, or reports, or are read later.
- */
+/* These concern scheduling, which a guest for each test makes moot, or reports, or are
+ * read later. */
 static bool bears_on_no_verdict(const char *name)
 {
     static const char *const names[] = {"ATTACHED_FILES",

@@ -23,8 +23,8 @@ void build_free(Build *build);
 bool build_add_payload(Build *build, const Case *test, Linker *linker, Payload *payload,
                        GError **error);
 
-/* Builds the suite for each target and appends its cases. Where the build fails, that is one case.
- */
+/* Builds the suite for each target and appends its cases. Where the build fails, that is
+ * one case. */
 bool project_import(const Suite *suite, const Selection *selection, GPtrArray *cases,
                     GPtrArray *builds, GError **error);
 

@@ -50,8 +50,8 @@ static bool check_not_lost(Remote *remote, GError **error)
     return !remote->loss || fail(error, ERROR_HARNESS, "%s", remote->loss);
 }
 
-/* Counts its own turns and not the clock, so that time in which archrig was suspended is left out.
- */
+/* Counts its own turns and not the clock, so that time in which archrig was suspended is
+ * left out. */
 static bool await_call(Remote *remote, Pending *pending, GError **error)
 {
     for (unsigned turn = 0; turn < pending->call.patience * (G_USEC_PER_SEC / LOOK_INTERVAL_US);

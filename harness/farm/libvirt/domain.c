@@ -215,8 +215,8 @@ static char *domain_monitor(Guest *guest, unsigned cpu, const char *command, GEr
     return g_strdup(json_get_text(reply, "return"));
 }
 
-/* Each interval counts the processor that waited longest in it, since any can hold up the others.
- */
+/* Each interval counts the processor that waited longest in it, since any can hold up
+ * the others. */
 static bool read_delays(void *subject, GError **error)
 {
     Domain *domain = subject;
@@ -240,8 +240,8 @@ static bool read_delays(void *subject, GError **error)
 }
 
 /* This waits for the host on purpose. While the host or the network stalls, the stopwatch is then
- * not read, and so leaves that time out: a stall is taken for neither a hang nor a wedged kernel.
- */
+ * not read, and so leaves that time out: a stall is taken for neither a hang nor a
+ * wedged kernel. */
 static int64_t domain_starved_us(Guest *guest)
 {
     Domain *domain = (Domain *)guest;

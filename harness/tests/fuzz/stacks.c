@@ -61,8 +61,8 @@ static bool check(const uint8_t *data, size_t size)
     return stack->len > 1;
 }
 
-/* Calls of x86, and then words that each point a little further: frames and returns to any walker.
- */
+/* Calls of x86, and then words that each point a little further: frames and returns to
+ * any walker. */
 static void seed_walk(GPtrArray *seeds, uint32_t index, uint64_t pc)
 {
     const Arch *arch = arches[index];

@@ -1,5 +1,5 @@
-/* TAP: the answer is valid UTF-8, does not depend on how the bytes arrive, and forgives no failure.
- */
+/* TAP: the answer is valid UTF-8, does not depend on how the bytes arrive, and forgives
+ * no failure. */
 #include "tests/fuzz/fuzz.h"
 
 #include "tap/tap.h"

@@ -1,5 +1,5 @@
-/* The properties of tests/fuzz/, on its seeds and on changes to them that come from a fixed seed.
- */
+/* The properties of tests/fuzz/, on its seeds and on changes to them that come from a
+ * fixed seed. */
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

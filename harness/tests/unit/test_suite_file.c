@@ -1,5 +1,5 @@
-/* archrig.yml as people really save it gives the same case as a clean one, or says what is wrong.
- */
+/* archrig.yml as people really save it gives the same case as a clean one, or says what
+ * is wrong. */
 #include "base/files.h"
 #include "suite/suite.h"
 
