@@ -63,7 +63,7 @@ install_missing "${building[@]}"
 make -s -j"$(nproc)"
 
 # Since Debian 13 it is a package of its own.
-! apt-cache show libvirt-daemon-driver-storage 2>/dev/null | grep -q . || farm+=(libvirt-daemon-driver-storage)
+! apt-cache show libvirt-daemon-driver-storage &>/dev/null || farm+=(libvirt-daemon-driver-storage)
 wanted=("${images[@]}")
 compgen -G '/usr/src/linux-source-*.tar.xz' >/dev/null || wanted+=(linux-source)
 case $1 in
