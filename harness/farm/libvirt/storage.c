@@ -48,7 +48,10 @@ static virStoragePool *define_pool(virConnect *libvirt, const char *domain_xml, 
         directory);
     virStoragePool *pool = virStoragePoolDefineXML(libvirt, xml, 0);
 
-    if (!pool)
+    if (!pool && virGetLastErrorCode() == VIR_ERR_NO_SUPPORT)
+        fail(error, ERROR_HARNESS,
+             "its libvirt has no storage driver (the package is libvirt-daemon-driver-storage)");
+    else if (!pool)
         remote_fail(error, "make the storage pool " POOL_NAME);
     return pool;
 }

@@ -213,6 +213,12 @@ test_jobs_go_where_they_can_run() {
 	expect_in "$OUT" '^MISSING +absent: cannot connect'
 }
 
+test_a_missing_storage_driver_is_named() {
+	ONLY_DRIVER=qemu host bare session ppc
+	expect_status 1 archrig-checked doctor -t ppc32 --connect "${HOST_URI[bare]}"
+	expect_in "$OUT" '^MISSING +ppc32 on .*no storage driver.*libvirt-daemon-driver-storage'
+}
+
 test_bad_farms() {
 	sleepers 1 0
 	expect_refusal 'no URI of libvirt' run --connect builder

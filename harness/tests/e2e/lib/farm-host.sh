@@ -1,7 +1,7 @@
 #!/bin/bash
 # The first process of a farm host, in namespaces of its own. farm.sh starts it.
 #
-# usage: farm-host.sh DIRECTORY session|system|ssh EMULATORS [HIDDEN...]
+# usage: [ONLY_DRIVER=NAME] farm-host.sh DIRECTORY session|system|ssh EMULATORS [HIDDEN...]
 set -euo pipefail
 
 home=$1 kind=$2 emulators=" $3 "
@@ -16,6 +16,11 @@ done
 for emulator in /usr/bin/qemu-system-*; do
 	[[ -L $emulator || $emulators == *" ${emulator##*-system-} "* ]] || mount --bind /dev/null "$emulator"
 done
+if [[ ${ONLY_DRIVER-} ]]; then
+	driver=$(echo /usr/lib/*/libvirt/connection-driver/libvirt_driver_"$ONLY_DRIVER".so)
+	install -D -t drivers "$driver"
+	mount --bind drivers "$(dirname "$driver")"
+fi
 
 as_user=(setpriv --inh-caps=-all --ambient-caps=-all)
 if ((EUID == 0)); then
