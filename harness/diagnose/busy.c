@@ -15,35 +15,45 @@ bool spin_is_busy(const SceneThread *thread)
     return rounds > 0 && thread->captured->samples->len * 100 >= rounds * BUSY_PERCENT;
 }
 
-/* A stripped C library's spin lock may have no name, and then shows by never leaving its place. */
-static bool is_sample_in_wait(const SceneThread *thread, const Sample *sample)
+static bool is_in_named_wait(const Space *space, const GArray *stack)
 {
     static const char *const names[] = {"sched_yield", "thrd_yield", "spin_lock", "_trylock"};
-    const Space *space = thread->process->space;
-    g_autoptr(GArray) stack = scene_unwind_sample(thread->process, sample);
 
-    if (!stack || thread->stack->len == 0)
-        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (unwind_is_inside(space, stack, WAIT_DEPTH, names[i]))
             return true;
-    const uint64_t pc = g_array_index(stack, Activation, 0).pc;
-    const uint64_t last_pc = g_array_index(thread->stack, Activation, 0).pc;
+    return false;
+}
+
+/* A stripped C library's spin lock may have no name, and then shows by never leaving its place. */
+static bool stays_in_nameless_code(const Space *space, uint64_t pc, uint64_t last_pc)
+{
     const Mapping *mapping = space_mapping(space, pc);
 
     return mapping && mapping->module && !space_function(space, pc).name &&
-           scene_blame(thread).address != last_pc &&
            MAX(pc, last_pc) - MIN(pc, last_pc) < TIGHT_LOOP_BYTES;
 }
 
-static bool waits_busily(const SceneThread *thread)
+static bool waits_busily(const SceneThread *thread, const Frame *blamed)
 {
+    const Space *space = thread->process->space;
     const GArray *samples = thread->captured->samples;
     const guint asked = MIN(samples->len, ASKED_SAMPLES);
+    const uint64_t last_pc = g_array_index(thread->stack, Activation, 0).pc;
+    const bool blames_caller = blamed->address != last_pc;
     guint in_wait = 0;
 
-    for (guint i = 0; i < asked; i++)
-        in_wait += is_sample_in_wait(thread, &g_array_index(samples, Sample, i));
+    for (guint i = 0; i < asked; i++) {
+        g_autoptr(GArray) stack =
+            scene_unwind_sample(thread->process, &g_array_index(samples, Sample, i));
+
+        if (!stack)
+            continue;
+        const uint64_t pc = g_array_index(stack, Activation, 0).pc;
+
+        in_wait += is_in_named_wait(space, stack) ||
+                   (blames_caller && stays_in_nameless_code(space, pc, last_pc));
+    }
     return in_wait * 2 > asked;
 }
 
@@ -51,9 +61,11 @@ static bool waits_busily(const SceneThread *thread)
  * retries a lock counts least, and the user's code counts for more than a library's. */
 static guint weight_of(SceneThread *thread)
 {
-    const bool is_users = thread->stack->len > 0 && scene_blame(thread).is_users;
+    const bool has_stack = thread->stack->len > 0;
+    const Frame blamed = has_stack ? scene_blame(thread) : (Frame){0};
+    const bool is_waiting = has_stack && waits_busily(thread, &blamed);
 
-    return thread->captured->samples->len * (is_users ? 2 : 1) * (waits_busily(thread) ? 1 : 4);
+    return thread->captured->samples->len * (blamed.is_users ? 2 : 1) * (is_waiting ? 1 : 4);
 }
 
 /* Threads that have ended since count too: a loop may do nothing but start processes. */
