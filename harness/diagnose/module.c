@@ -145,7 +145,10 @@ static uint64_t measure_symbol(const Module *module, uint64_t start)
     while (outside - inside > 1) {
         const uint64_t middle = (inside + outside) / 2;
 
-        *(lies_in(module, start, start + middle) ? &inside : &outside) = middle;
+        if (lies_in(module, start, start + middle))
+            inside = middle;
+        else
+            outside = middle;
     }
     return outside;
 }
